@@ -97,7 +97,8 @@ class Trainer:
                 int(counts[indices].max() if self.network.takes_padding else counts[indices].min()), recipe.points
             )
             if thinned := rng.random() < recipe.sparse_batches:
-                sparse = recipe.fewest_points * (recipe.points / recipe.fewest_points) ** rng.random()
+                # Leaning to the sparse end, which is both the hardest and the cheapest.
+                sparse = recipe.fewest_points * (recipe.points / recipe.fewest_points) ** (rng.random() ** 2)
                 width = min(width, 32 * round(sparse / 32))
             draws.append(Draw(indices, width, thinned))
         return [draws[i] for i in rng.permutation(len(draws))]

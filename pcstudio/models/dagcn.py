@@ -76,7 +76,10 @@ class Dagcn(Network):
         """The cloud in the unit ball, and its neighbours in space."""
         points = batch.points - batch.points.mean(1, keepdim=True)
         points = points / points.norm(dim=-1).amax(1)[:, None, None]
-        return points, nearest_points(points, points, min(self.settings.neighbours, points.shape[1]))
+        count = points.shape[1]
+        # In a sparse cloud the usual number of neighbours would reach far across the object.
+        sparseness = max(self.settings.dense_points / count, 1) ** 0.5
+        return points, nearest_points(points, points, min(max(round(self.settings.neighbours / sparseness), 2), count))
 
     def pooled(self, geometry: tuple[Tensor, Tensor], levels: int) -> Tensor:
         """Eq. 8, (B, levels, 1024). Each level pools what the levels before it left in a channel: a top-k."""

@@ -40,6 +40,8 @@ class DagcnSettings(Settings):
     kind: Literal["dagcn"] = "dagcn"
     neighbours: int = Field(20, ge=2, le=64)
     """Neighbours of a point, found anew in each layer."""
+    dense_points: int = Field(0, ge=0, le=1024)
+    """Below this many points, neighbours fall with the square root of the count; 0 keeps them fixed."""
     adaptive: bool = True
     """Weight each edge of the first two layers by a kernel made from that edge."""
     levels: int = Field(3, ge=1, le=8)

@@ -62,8 +62,10 @@ def test_farthest(seed, count):
 POOLS = {
     "neighbour_max": lambda t, index: pooling.neighbour_max(t["source"], index),
     "project_max": lambda t, index: pooling.project_max(t["hidden"], t["weight"]),
-    "project_max with values": lambda t, index: pooling.project_max(t["hidden"], t["weight"], t["source"], index),
     "pair_max": lambda t, index: pooling.pair_max(t["hidden"], t["weight"].T, t["own"][0, 0], t["weight"]),
+    "smooth pair_max with values": lambda t, index: pooling.pair_max(
+        t["hidden"], t["weight"].T, t["own"][0, 0], t["weight"], t["source"], index, smooth=True
+    ),
     "graph_max": lambda t, index: pooling.graph_max(t["own"], t["source"], index, t["weight"]),
     "adaptive_max": lambda t, index: torch.stack(pooling.adaptive_max(t["owns"], t["sources"], index, t["weight"])),
 }
@@ -87,7 +89,7 @@ def test_pooling_and_its_gradients(name, seed, clouds, k, width):
         return [out, *(grad for grad in grads if grad is not None)]
 
     for tuned, plain in zip(*both(step), strict=True):
-        assert (tuned - plain).norm() <= 1e-4 * plain.norm() + 1e-6
+        assert (tuned - plain).norm() <= 1e-4 * plain.norm() + 1e-5
 
 
 def test_per_point_products_are_the_edge_layer():

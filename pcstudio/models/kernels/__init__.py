@@ -19,7 +19,7 @@ from types import ModuleType
 
 from pcstudio.settings.paths import cache_folder
 
-MODULES = ("neighbours", "pooling", "moment", "riae")
+MODULES = ("neighbours", "pooling", "activation", "moment", "riae")
 WORTH_LOADING = 16
 
 _FOLDER = Path(__file__).resolve().parent

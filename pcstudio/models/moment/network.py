@@ -5,9 +5,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pcstudio.models.layers import Chain, Norm
-from pcstudio.models.moment.features import FIRST_PAIR_FEATURES, NODE_FEATURES, PAIR_FEATURES, Level, describe
+from pcstudio.models.moment.features import FIRST_PAIR_FEATURES, NODE_FEATURES, PAIR_FEATURES, Edges, Level, describe
 from pcstudio.models.network import Batch, Losses, Network, Output
-from pcstudio.models.ops.pooling import project_max
+from pcstudio.models.ops.neighbours import ROWS_IN_CACHE
+from pcstudio.models.ops.pooling import pair_max
 from pcstudio.settings.architecture import MomentSettings
 
 
@@ -27,18 +28,21 @@ class Embed(Chain):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(Norm(inputs, affine=False), nn.Linear(inputs, outputs))
 
-    def forward(self, x: Tensor) -> Tensor:
+    def folded(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The weight and bias that do the norm's work too."""
         norm, linear = self[0], self[1]
         rows, moments = x.flatten(0, -2), None
         with torch.autocast(x.device.type, enabled=False):
             if self.training:
-                # Summing sixteen rows side by side fills the vector registers.
+                # Summing sixteen rows side by side fills the vector registers, and pieces stay in the cache.
                 wide = rows.view(len(rows) // 16, -1)
-                moments = (wide.mean(0).view(16, -1).mean(0), wide.square().mean(0).view(16, -1).mean(0))
+                squares = sum(piece.square().sum(0) for piece in wide.split(ROWS_IN_CACHE if x.is_cpu else len(wide)))
+                moments = (wide.mean(0).view(16, -1).mean(0), (squares / len(wide)).view(16, -1).mean(0))
             scale, shift = norm.scale_and_shift(moments)
-            weight, bias = linear.weight * scale, linear.bias + linear.weight @ shift
-        x = F.linear(x, weight, bias)
-        return F.gelu(x) if x.requires_grad else torch.ops.aten.gelu_(x)
+            return linear.weight * scale, linear.bias + linear.weight @ shift
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.gelu(F.linear(x, *self.folded(x)))
 
 
 class Mix(nn.Module):
@@ -50,9 +54,10 @@ class Mix(nn.Module):
         self.edge = nn.Linear(edge, outputs)
         self.norm = Norm(outputs)
 
-    def forward(self, x: Tensor, index: Tensor, edge: Tensor) -> Tensor:
+    def forward(self, x: Tensor, edges: Edges, embed: Embed) -> Tensor:
         values = F.linear(x, self.value.weight, self.value.bias + self.edge.bias)
-        return self.norm(project_max(edge, self.edge.weight, values, index))
+        index, pairs = edges
+        return self.norm(pair_max(pairs, *embed.folded(pairs), self.edge.weight, values, index, smooth=True))
 
 
 class Stem(nn.Module):
@@ -65,7 +70,8 @@ class Stem(nn.Module):
         self.norm = Norm(width)
 
     def forward(self, level: Level) -> Tensor:
-        pooled = project_max(self.down(level.down.features), self.edge.weight) + self.edge.bias
+        pairs = level.down.features
+        pooled = pair_max(pairs, *self.down.folded(pairs), self.edge.weight, smooth=True) + self.edge.bias
         x = self.norm(pooled) + self.node(level.node)
         return x + self.refine(x)
 
@@ -85,10 +91,10 @@ class Stage(nn.Module):
 
     def forward(self, x: Tensor, level: Level) -> Tensor:
         assert level.peer is not None
-        mixed = self.down_mix(x, level.down.neighbours, self.down(level.down.features))
+        mixed = self.down_mix(x, level.down, self.down)
         x = mixed + self.skip(x[:, : level.node.shape[1]]) + self.node(level.node)
         x = x + self.refine(x)
-        x = x + self.sometimes(self.peer_mix(x, level.peer.neighbours, self.peer(level.peer.features)))
+        x = x + self.sometimes(self.peer_mix(x, level.peer, self.peer))
         return x + self.sometimes(self.peer_refine(x))
 
     def sometimes(self, branch: Tensor) -> Tensor:

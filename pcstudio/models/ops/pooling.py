@@ -17,21 +17,35 @@ def neighbour_max(values: Tensor, index: Tensor) -> Tensor:
     return values.gather(1, index.gather(2, winners.long())) if values.requires_grad else best
 
 
-def project_max(hidden: Tensor, weight: Tensor, values: Tensor | None = None, index: Tensor | None = None) -> Tensor:
-    """max_j (hidden_ij @ weight.T + values_j): (B, M, k, H), (C, H) -> (B, M, C)."""
+def project_max(hidden: Tensor, weight: Tensor) -> Tensor:
+    """max_j hidden_ij @ weight.T: (B, M, k, H), (C, H) -> (B, M, C)."""
     if cpu_kernels("pooling", hidden):
-        return pooling_cpu.ProjectMax.apply(hidden, weight, values, index)
-    if values is None and (tuned := gpu_kernels(hidden)) and tuned.fits(hidden.shape[2], weight):
+        return pooling_cpu.ProjectMax.apply(hidden, weight)
+    if (tuned := gpu_kernels(hidden)) and tuned.fits(hidden.shape[2], weight):
         return tuned.EdgeMax.apply(None, hidden, None, weight)
-    edges = hidden @ weight.T
-    return (edges if values is None or index is None else edges + take(values, index)).max(2).values
+    return (hidden @ weight.T).max(2).values
 
 
-def pair_max(pairs: Tensor, inner: Tensor, bias: Tensor, weight: Tensor) -> Tensor:
-    """max_j relu(pairs_ij @ inner.T + bias) @ weight.T: (B, N, k, F) -> (B, N, C). The pairs get no gradient."""
+def pair_max(
+    pairs: Tensor,
+    inner: Tensor,
+    bias: Tensor,
+    weight: Tensor,
+    values: Tensor | None = None,
+    index: Tensor | None = None,
+    smooth: bool = False,
+) -> Tensor:
+    """max_j (relu(pairs_ij @ inner.T + bias) @ weight.T + values_j): (B, N, k, F) -> (B, N, C).
+
+    `smooth` takes GELU for ReLU. The pairs get no gradient.
+    """
     if cpu_kernels("pooling", pairs):
-        return pooling_cpu.PairMax.apply(pairs, inner, bias, weight)
-    return project_max(F.linear(pairs.detach(), inner, bias).relu_(), weight)
+        return pooling_cpu.PairMax.apply(pairs, inner, bias, weight, values, index, smooth)
+    hidden = F.linear(pairs.detach(), inner, bias)
+    hidden = F.gelu(hidden) if smooth else hidden.relu_()
+    if values is None or index is None:
+        return project_max(hidden, weight)
+    return (hidden @ weight.T + take(values, index)).max(2).values
 
 
 def graph_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> Tensor:

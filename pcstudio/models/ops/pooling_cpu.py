@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import Function, once_differentiable
 
@@ -68,15 +67,11 @@ def neighbour_max(values: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
 
 class ProjectMax(Function):
     @staticmethod
-    def forward(ctx: Any, hidden: Tensor, weight: Tensor, values: Tensor | None, index: Tensor | None) -> Tensor:
+    def forward(ctx: Any, hidden: Tensor, weight: Tensor) -> Tensor:
         out, winners = _outputs(hidden, len(weight))
         h, best, won = _flat(hidden), _flat(out), _flat(winners)
-        v, at = NO_VALUES, NO_INDEX
-        if values is not None and index is not None:
-            v, at = _flat(values), _flat(rows(index, values.shape[1]))
-        _over_pieces(hidden.shape, lambda p: _tuned().pool(_times(h[p], weight.T), v, at[p], best[p], won[p]))
+        _over_pieces(hidden.shape, lambda p: _tuned().pool(_times(h[p], weight.T), NO_VALUES, NO_INDEX, best[p], won[p]))
         ctx.save_for_backward(hidden, weight, winners)
-        ctx.at, ctx.values_shape = at, None if values is None else values.shape
         return out
 
     @staticmethod
@@ -84,47 +79,60 @@ class ProjectMax(Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         hidden, weight, winners = ctx.saved_tensors
         hidden_grad = torch.empty(hidden.shape)
-        values_grad = None if ctx.values_shape is None else torch.zeros(ctx.values_shape)
         g, won, h, w, dh = _flat(grad), _flat(winners), _flat(hidden), array(weight), _flat(hidden_grad)
-        dv = NO_VALUES if values_grad is None else _flat(values_grad)
 
         def work(p: slice, dw: np.ndarray) -> None:
             dh[p] = 0
-            _tuned().unpool(g[p], won[p], h[p], w, ctx.at[p], dh[p], dw, dv)
+            _tuned().unpool(g[p], won[p], h[p], w, NO_INDEX, dh[p], dw, NO_VALUES)
 
-        return hidden_grad, *_over_pieces(hidden.shape, work, weight), values_grad, None
+        return hidden_grad, *_over_pieces(hidden.shape, work, weight)
+
+
+def _by_point(edges: np.ndarray) -> np.ndarray:
+    return edges.reshape(len(edges), -1)
 
 
 class PairMax(Function):
+    """The hidden layer is never stored: each piece of it is made again on the way back."""
+
     @staticmethod
-    def forward(ctx: Any, pairs: Tensor, inner: Tensor, bias: Tensor, weight: Tensor) -> Tensor:
+    def forward(ctx: Any, *inputs: Any) -> Tensor:
+        pairs, inner, bias, weight, values, index, ctx.smooth = inputs
         out, winners = _outputs(pairs, len(weight))
-        m, best, won = pairs.flatten(0, 1), _flat(out), _flat(winners)
+        m, best, won, ctx.bias = _flat(pairs), _flat(out), _flat(winners), np.tile(array(bias), pairs.shape[2])
+        v, ctx.at = (NO_VALUES, NO_INDEX) if values is None else (_flat(values), _flat(rows(index, values.shape[1])))
+        activation: Any = kernels.loaded("activation")
+        first, second = inner.T.contiguous(), weight.T.contiguous()
 
         def work(p: slice) -> None:
-            _tuned().pool(
-                (F.linear(m[p], inner, bias).relu_() @ weight.T).numpy(), NO_VALUES, NO_INDEX, best[p], won[p]
-            )
+            hidden = _times(m[p], first)
+            activation.activate(_by_point(hidden), ctx.bias, ctx.smooth)
+            _tuned().pool(_times(hidden, second), v, ctx.at[p], best[p], won[p])
 
         _over_pieces(pairs.shape, work)
-        ctx.save_for_backward(pairs, inner, bias, weight, winners)
+        ctx.save_for_backward(pairs, inner, bias, weight, values, winners)
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        pairs, inner, bias, weight, winners = ctx.saved_tensors
-        m, g, won, w = pairs.flatten(0, 1), _flat(grad), _flat(winners), array(weight)
+        pairs, inner, bias, weight, values, winners = ctx.saved_tensors
+        m, g, won, w = _flat(pairs), _flat(grad), _flat(winners), array(weight)
+        values_grad = None if values is None else torch.zeros(values.shape)
+        dv = NO_VALUES if values_grad is None else _flat(values_grad)
+        activation: Any = kernels.loaded("activation")
+        first = inner.T.contiguous()
 
         def work(p: slice, inner_grad: np.ndarray, bias_grad: np.ndarray, dw: np.ndarray) -> None:
-            hidden = F.linear(m[p], inner, bias).relu_()
-            hidden_grad = torch.zeros_like(hidden)
-            _tuned().unpool(g[p], won[p], hidden.numpy(), w, NO_INDEX, hidden_grad.numpy(), dw, NO_VALUES)
-            through_relu = hidden_grad.mul_(hidden.sign_()).flatten(0, 1)
-            inner_grad += (m[p].flatten(0, 1).T @ through_relu).T.numpy()
-            bias_grad += through_relu.sum(0).numpy()
+            hidden = _times(m[p], first)
+            slopes, hidden_grad = np.empty_like(hidden), np.zeros_like(hidden)
+            activation.activate_with_slopes(_by_point(hidden), ctx.bias, ctx.smooth, _by_point(slopes))
+            _tuned().unpool(g[p], won[p], hidden, w, ctx.at[p], hidden_grad, dw, dv)
+            hidden_grad *= slopes
+            inner_grad += _times(m[p].reshape(-1, len(first)).T, torch.from_numpy(hidden_grad).flatten(0, 1)).T
+            bias_grad += _by_point(hidden_grad).sum(0).reshape(-1, len(bias)).sum(0)
 
-        return None, *_over_pieces(pairs.shape, work, inner, bias, weight)
+        return None, *_over_pieces(pairs.shape, work, inner, bias, weight), values_grad, None, None
 
 
 class GraphMax(Function):
