@@ -15,6 +15,7 @@ def train(
     out: Path | None = None,
     model: str = DEFAULT_MODEL,
     fine_tune: Flag = False,
+    teachers: Annotated[tuple[str, ...], Parameter(name="--teacher", negative=(), show_default=False)] = (),
     recipe: Recipe = None,
     epochs: Epochs = None,
     assignments: Assignments = (),
@@ -37,6 +38,8 @@ def train(
         moment, riae, dagcn, or a model's folder: the architecture to train.
     fine_tune
         Start from that model's weights rather than from scratch.
+    teachers
+        A moment model of the same classes, whose answers are learned beside the labels; repeatable.
     seed
         The same seed repeats a run on the CPU.
     test
@@ -51,7 +54,16 @@ def train(
 
     changes = changes_of(assignments, epochs)
     job = training_job(
-        dataset, model, fine_tune=fine_tune, recipe=recipe, changes=changes, test=test, up=up, device=device, seed=seed
+        dataset,
+        model,
+        fine_tune=fine_tune,
+        teachers=teachers,
+        recipe=recipe,
+        changes=changes,
+        test=test,
+        up=up,
+        device=device,
+        seed=seed,
     )
     if dry_run:
         return rehearse(job, quiet, as_json)

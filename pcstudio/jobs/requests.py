@@ -30,6 +30,7 @@ def training_job(
     model: str,
     *,
     fine_tune: bool = False,
+    teachers: Sequence[str] = (),
     recipe: str | None = None,
     changes: Changes,
     test: bool = False,
@@ -39,16 +40,24 @@ def training_job(
 ) -> TrainingJob:
     shipped = next((name for name in SHIPPED_MODELS if name == model), None)
     words = ["train", dataset, "--out", "RUN", "--model", model, *_flags(fine_tune=fine_tune, recipe=recipe, test=test)]
+    words += [word for teacher in teachers for word in ("--teacher", teacher)]
     name, every_change = _recipe(recipe, changes, "fine-tune" if fine_tune else "tuned")
     job = TrainingJob(
         **_common(words, dataset, up, device, seed, changes),
         architecture=new_architecture(shipped) if shipped and not fine_tune else read_card(model).architecture,
         start=Start(model=_located(model), card=read_card(model)) if fine_tune else None,
+        teachers=tuple(map(_located, teachers)),
         recipe=name,
         changes=every_change,
         test=test,
     )
     job.plan(1)
+    for teacher in teachers:
+        card = read_card(teacher)
+        if card.teaching or {card.architecture.kind, job.architecture.kind} != {"moment"}:
+            raise UsageError(
+                f"{teacher} cannot be a teacher: it must be a trained moment, as must the model it teaches"
+            )
     return job
 
 

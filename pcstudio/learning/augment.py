@@ -17,15 +17,26 @@ from pcstudio.settings.names import Turn
 from pcstudio.settings.recipe import Augmentation
 
 
-def augment(points: Tensor, counts: Tensor, width: int, settings: Augmentation, ragged: bool, z_is_up: bool) -> Batch:
+def augment(
+    points: Tensor,
+    counts: Tensor,
+    width: int,
+    settings: Augmentation,
+    ragged: bool,
+    z_is_up: bool,
+    furniture: Tensor | None = None,
+) -> Batch:
     """Centred, zero-padded clouds in farthest-point order, (B, N, 3) -> a batch of `width` points.
 
     A `ragged` network takes a count for each cloud. For any other, hidden points make up a cloud that falls short.
+    `furniture` says, on the CPU, which clouds are of `room_classes`.
     """
     size, device = len(points), points.device
     points = points / points[:, :1].abs().amax(-1, keepdim=True)
     points = points * (counts / points.square().sum((1, 2))).sqrt()[:, None, None]
-    points, counts = room_scan_some(points, counts, settings.room_scanned * z_is_up, ragged)
+    if settings.room_scanned and z_is_up:
+        share = settings.room_scanned * (1 if furniture is None else torch.where(furniture, 1, 0.25))
+        points, counts = room_scan_some(points, counts, share, ragged)
     order = torch.arange(points.shape[1], device=device) / counts[:, None]
     present = order < 1
     points, visible = hide_points(_deform(points, settings), present, settings, z_is_up)
@@ -46,7 +57,8 @@ def augment(points: Tensor, counts: Tensor, width: int, settings: Augmentation, 
         points = points + torch.randn_like(points) * uniform(points, 0, settings.jitter, size, 1, 1)
     z_is_up = z_is_up and settings.rotation == "z"
     upright = uniform(points, 0, 1, size) < settings.told_up * z_is_up
-    return Batch(points @ _rotations(points, settings.rotation).mT, counts, upright, z_is_up)
+    turns = _rotations(points, settings.rotation)
+    return Batch(points @ turns.mT, counts, upright, z_is_up, turns)
 
 
 def _deform(points: Tensor, settings: Augmentation) -> Tensor:

@@ -8,8 +8,9 @@ from torch import Tensor
 
 from pcstudio.datasets.layouts import list_dataset
 from pcstudio.datasets.splits import hold_out, load_training_data
-from pcstudio.errors import PcstudioError
+from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.learning.calibrate import MOST_HELD_OUT, MOST_KNOWN, Sample, balanced_draw, calibrate_on, read_sample
+from pcstudio.learning.distil import load_teachers
 from pcstudio.learning.probe import with_svm
 from pcstudio.learning.scoring import Trial, classify_objects, outcome_of, shapes_of
 from pcstudio.learning.team import Team
@@ -50,6 +51,8 @@ class Course:
                 )
             self.classes = ()
         self.labels = self.objects.labels(self.classes)
+        if unknown := set(self.recipe.room_classes) - set(self.data.classes):
+            raise UsageError(f"room_classes names {min(unknown)!r}, which is no class of {listing.name}")
         self.taught, self.held = hold_out(self.objects, self.recipe.validation if self.classes else 0)
 
     def trainer(self, from_start: bool) -> Trainer:
@@ -59,7 +62,10 @@ class Course:
         if self.job.start and from_start:
             _inherit(network, load_model(self.job.start.model, "cpu"), self.classes)
         labels = self.labels if self.supervised else None
-        material = Material(self.objects, self.taught, labels, self.data.listing.up is not None)
+        furnished = self.recipe.room_classes
+        furniture = np.array([item.label in furnished for item in self.objects.items]) if furnished else None
+        teachers = load_teachers(self.job.teachers, self.classes, self.team.device)
+        material = Material(self.objects, self.taught, labels, self.data.listing.up is not None, furniture, teachers)
         trainer = Trainer(network, material, self.recipe, self.job.seed, self.team)
         trainer.fresh_statistics = self.job.start is None
         return trainer

@@ -18,13 +18,14 @@ from pcstudio.models.projectors import projectors
 CAMERAS = 8
 CELLS = 40
 NEIGHBOURS = 12
-FEWEST_SEEN = 96
+FEWEST_SEEN, LEAST_SHARE = 96, 0.25
+CANDIDATES = 3072
 FEWEST_POINTS, MOST_POINTS = 200, 1024
 
 
-def room_scan_some(points: Tensor, counts: Tensor, share: float, ragged: bool) -> tuple[Tensor, Tensor]:
+def room_scan_some(points: Tensor, counts: Tensor, share: Tensor | float, ragged: bool) -> tuple[Tensor, Tensor]:
     """`room_scan` for a share of a batch. Unless the network is `ragged`, every scan is as dense as can be."""
-    if not share or not len(rows := some_rows(points, share)):
+    if not len(rows := some_rows(points, share)):
         return points, counts
     scans, sizes = room_scan(points[rows], counts[rows])
     sizes = sizes if ragged else torch.full_like(sizes, min(MOST_POINTS, points.shape[1]))
@@ -40,10 +41,13 @@ def room_scan(points: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
 
     exact = for_geometry(points)
     index = nearest_points(exact, exact, NEIGHBOURS, counts)
-    points, thin_part = _fused(points, index)
+    points, across, thin_part = _fused(points, index)
     present = valid_points(points, counts)
-    breaks = _waves(points, 3.0)[..., 0] < uniform(points, -2, 3, len(points), 1)
-    points = _filled(points, index, _if_enough(present & ~(thin_part & breaks), present))
+    breaks, gaps, _ = _waves(points, 3.0).unbind(-1)
+    lost = thin_part & (breaks < uniform(points, -2, 3, len(points), 1)) | (
+        gaps > uniform(points, 1, 4, len(points), 1)
+    )
+    points = _sheet(points, index, across, _if_enough(present & ~lost, present))
 
     for frequency, most in ((0.8, 0.07), (2.5, 0.035), (6.0, 0.015)):
         points = points + _waves(points, frequency) * uniform(points, 0, 1, len(points), 1, 1).pow(1.5) * most
@@ -55,7 +59,8 @@ def room_scan(points: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _if_enough(kept: Tensor, otherwise: Tensor) -> Tensor:
-    return torch.where(kept.sum(1, keepdim=True) < FEWEST_SEEN, otherwise, kept)
+    enough = (LEAST_SHARE * otherwise.sum(1, keepdim=True)).clamp(min=FEWEST_SEEN)
+    return torch.where(kept.sum(1, keepdim=True) < enough, otherwise, kept)
 
 
 def _packed(points: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
@@ -110,22 +115,24 @@ def _not_hidden(points: Tensor, seen: Tensor) -> Tensor:
     )
 
 
-def _fused(points: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
-    """Merges the two faces of thin slabs and rounds edges; also says which points lie on rods."""
+def _fused(points: Tensor, index: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Merges the two faces of thin slabs and rounds edges. Also gives projectors on the normals, and what is a rod."""
     patch = take(points, index)
     middle = patch.mean(2)
     patch = patch - middle[:, :, None]
     long, thin, covariance = projectors(patch.mT @ patch, 2, 1e-3)
     pull = uniform(points, 0.6, 1, len(points), 1, 1)
-    return points + pull * (thin * (middle - points)[:, :, None]).sum(-1), (long * covariance).sum((-1, -2)) > 0.8
+    merged = points + pull * (thin * (middle - points)[:, :, None]).sum(-1)
+    return merged, thin, (long * covariance).sum((-1, -2)) > 0.8
 
 
-def _filled(points: Tensor, index: Tensor, kept: Tensor) -> Tensor:
-    """New points between kept ones and their nearest, so that a scan can be denser than what it was made from."""
-    draws = uniform(points, 0, 0.9999, len(points), 2 * MOST_POINTS) * kept.sum(1, keepdim=True)
-    bases = _kept_first(kept).gather(1, draws.long())
-    around = take(index, bases).gather(2, torch.randint(1, 7, (*bases.shape, 2), device=points.device))
-    start = take(points, bases)[:, :, None]
-    return (start + ((take(points, around) - start) * uniform(points, 0, 0.5, *around.shape, 1)).sum(2, keepdim=True))[
-        :, :, 0
-    ]
+def _sheet(points: Tensor, index: Tensor, across: Tensor, kept: Tensor) -> Tensor:
+    """Overlapping discs about the kept points, so that a scan can be denser than what it was made from, and even."""
+    spacing = (take(points, index[..., 1:5]) - points[:, :, None]).norm(dim=-1).mean(-1, keepdim=True)
+    usual = (spacing[..., 0] * kept).sum(1) / kept.sum(1)
+    radius = 0.8 * spacing.minimum(1.5 * usual[:, None, None])
+    turns = torch.arange(CANDIDATES, device=points.device) % kept.sum(1, keepdim=True)
+    bases = _kept_first(kept).gather(1, turns)
+    step = torch.randn(*bases.shape, 3, device=points.device)
+    step = F.normalize(step - (take(across.flatten(2), bases).unflatten(-1, (3, 3)) * step[:, :, None]).sum(-1), dim=-1)
+    return take(points, bases) + step * take(radius, bases) * uniform(points, 0, 1, *bases.shape, 1).sqrt()

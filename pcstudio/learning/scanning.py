@@ -37,7 +37,7 @@ def hide_points(points: Tensor, present: Tensor, settings: Augmentation, z_is_up
     return points, torch.where(visible.sum(1, keepdim=True) < FEWEST_VISIBLE, present, visible)
 
 
-def some_rows(points: Tensor, share: float) -> Tensor:
+def some_rows(points: Tensor, share: Tensor | float) -> Tensor:
     """Drawn on the CPU, so that a GPU never has to say how many there are."""
     return (torch.rand(len(points)) < share).nonzero()[:, 0].to(points.device)
 

@@ -6,7 +6,7 @@ anywhere and end on the same weights.
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from pcstudio.datasets.objects import Objects
 from pcstudio.errors import PcstudioError
 from pcstudio.learning.augment import augment
+from pcstudio.learning.distil import disagreement
 from pcstudio.learning.optimisers import learning_rate, make_optimisers
 from pcstudio.learning.team import Team
 from pcstudio.models.network import Batch, Network
@@ -39,17 +40,24 @@ class Material(NamedTuple):
     """Those to train on."""
     labels: np.ndarray | None
     z_is_up: bool
+    furniture: np.ndarray | None = None
+    """Which objects are of the recipe's `room_classes`."""
+    teachers: Sequence[Network] = ()
 
 
 class _Objective(nn.Module):
     """DistributedDataParallel follows only what goes through `forward`."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, teacher_weight: float) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.teacher_weight = network, teacher_weight
 
-    def forward(self, batch: Batch, labels: Tensor | None) -> dict[str, Tensor]:
-        total, terms, logits = self.network.losses(batch, labels)
+    def forward(self, batch: Batch, labels: Tensor | None, teacher: Network | None) -> dict[str, Tensor]:
+        geometry = self.network.geometry(batch)
+        total, terms, logits = self.network.losses(batch, geometry, labels)
+        if teacher and logits is not None:
+            terms["teacher"] = disagreement(logits, teacher, geometry)
+            total = total + self.teacher_weight * terms["teacher"]
         figures = {"total": total} | {name: term.detach() for name, term in terms.items()}
         if logits is not None and labels is not None:
             figures["accuracy"] = (logits.argmax(-1) == labels).float().mean()
@@ -72,7 +80,7 @@ class Trainer:
         self._points = torch.from_numpy(material.objects.points).to(team.device)
         self._counts = torch.from_numpy(material.objects.counts).to(team.device)
         self._labels = None if material.labels is None else torch.from_numpy(material.labels).to(team.device)
-        self._objective = team.together(_Objective(self.network))
+        self._objective = team.together(_Objective(self.network, recipe.teacher_weight))
         self._optimisers = make_optimisers(self.network, recipe)
         self._norms = [layer for layer in network.modules() if isinstance(layer, nn.modules.batchnorm._BatchNorm)]
         self._average = _cloned(self.network.state_dict()) if recipe.weight_averaging else {}
@@ -109,7 +117,8 @@ class Trainer:
     def differentiate(self, draw: Draw, step: int) -> dict[str, Tensor]:
         """Fills the gradients; gives each loss term, and the accuracy, without waiting for the device."""
         torch.manual_seed(int(np.random.default_rng([self._seed, step, self.team.rank, 1]).integers(2**62)))
-        mine = torch.from_numpy(draw.indices[self.team.rank :: self.team.size].copy()).to(self.team.device)
+        chosen, furniture = draw.indices[self.team.rank :: self.team.size].copy(), self.material.furniture
+        mine, teachers = torch.from_numpy(chosen).to(self.team.device), self.material.teachers
         batch = augment(
             self._points[mine],
             self._counts[mine],
@@ -117,6 +126,7 @@ class Trainer:
             self.recipe,
             self.network.takes_padding,
             self.material.z_is_up,
+            None if furniture is None else torch.from_numpy(furniture[chosen]),
         )
         for norm in self._norms:
             # A plain mean at first, or a run of a few steps would end with statistics that are mostly their zeros.
@@ -127,7 +137,8 @@ class Trainer:
             layer.training = not (draw.thinned and settled) or isinstance(layer, nn.Dropout | nn.Dropout1d)
         self.network.zero_grad()
         with torch.autocast("cuda" if self._mixed else "cpu", self._dtype, enabled=self._mixed):
-            figures = self._objective(batch, None if self._labels is None else self._labels[mine])
+            labels = None if self._labels is None else self._labels[mine]
+            figures = self._objective(batch, labels, teachers[step % len(teachers)] if teachers else None)
         self._scaler.scale(figures["total"]).backward()
         return {name: value.detach().float() for name, value in figures.items()}
 

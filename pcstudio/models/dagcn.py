@@ -103,11 +103,11 @@ class Dagcn(Network):
         embedding = self.pooled(geometry, 1)[:, 0]
         return Output(self.head(embedding), embedding)
 
-    def losses(self, batch: Batch, labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, geometry: tuple[Tensor, Tensor], labels: Tensor | None) -> Losses:
         """Eq. 9-13. Unbounded, the learnable rho would run to 1 and switch classification off."""
         assert labels is not None
         levels = self.settings.levels
-        logits = self.head(self.pooled(self.geometry(batch), levels)).float()
+        logits = self.head(self.pooled(geometry, levels)).float()
         labels = labels[:, None].expand(-1, levels)
         per_level = F.cross_entropy(logits.mT, labels, label_smoothing=self.settings.label_smoothing, reduction="none")
         classes = per_level.sum(1).mean()

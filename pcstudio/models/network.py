@@ -20,6 +20,8 @@ class Batch(NamedTuple):
     """(B,) bool: the network is told that +z is up."""
     z_is_up: bool = True
     """+z really is up, whether told or not, so that there is a height to learn."""
+    turns: Tensor | None = None
+    """(B, 3, 3): the rotations that training gave the objects."""
 
 
 class Output(NamedTuple):
@@ -47,7 +49,7 @@ class Network(nn.Module, ABC):
     def read(self, geometry: Any) -> Output: ...
 
     @abstractmethod
-    def losses(self, batch: Batch, labels: Tensor | None) -> Losses: ...
+    def losses(self, batch: Batch, geometry: Any, labels: Tensor | None) -> Losses: ...
 
     @property
     def device(self) -> torch.device:

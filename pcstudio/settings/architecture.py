@@ -14,6 +14,8 @@ class MomentSettings(Settings):
     """Share of the target spread over the other classes."""
     height_weight: float = Field(1.0, ge=0)
     """Weight of the loss that teaches which way is up."""
+    heading_weight: float = Field(0.0, ge=0)
+    """Weight of the loss that teaches where each part lies seen from above, for objects that all face one way."""
 
 
 class RiaeSettings(Settings):

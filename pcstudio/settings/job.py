@@ -56,6 +56,8 @@ class TrainingJob(_Job):
     kind: Literal["train"] = "train"
     architecture: Architecture
     start: Start | None = None
+    teachers: tuple[str, ...] = ()
+    """Models whose answers are learned beside the labels."""
     recipe: str = "tuned"
     changes: dict[str, Any] = Field(default_factory=dict)
     test: bool = False

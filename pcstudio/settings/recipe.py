@@ -47,6 +47,8 @@ class Augmentation(Settings):
     """Share seen through the depth buffers of one or two cameras."""
     room_scanned: float = Field(0.0, ge=0, le=1)
     """Share made to look like part of a room scan: one smooth sheet, with thin, low and hidden parts lost."""
+    room_classes: tuple[str, ...] = ()
+    """The classes that rooms are furnished with, if not all; the others are room-scanned a quarter as often."""
     floor: float = Field(1 / 3, ge=0, le=1)
     """Share of the scanned clouds that gain a patch of floor."""
 
@@ -70,6 +72,8 @@ class Optimisation(Settings):
     """Where the cosine ends, as a share of the highest rate."""
     weight_averaging: float = Field(0.0, ge=0, le=1)
     """Keep a moving average of the weights over about this share of the run; 0 keeps the weights themselves."""
+    teacher_weight: float = Field(2.0, ge=0, le=100)
+    """Weight of the teachers' answers against the labels, in a run that has teachers."""
     mixed_precision: bool = True
     """Compute features in 16 bits on CUDA."""
     validation: float = Field(0.1, ge=0, le=0.5)
@@ -126,13 +130,13 @@ def plan(architecture: Architecture, recipe: str, objects: int, changes: Changes
         raise UsageError(f"the recipe is {recipe!r}; it must be {', '.join(RECIPES)} or a JSON file of settings")
     preset = _PAPER[architecture.kind] if recipe == "paper" else _scaled(architecture.kind, objects, recipe)
     values = {**preset, **changes}
+    for name, default in (*architecture, *Recipe()):
+        if isinstance(default, tuple) and isinstance(text := values.get(name), str):
+            values[name] = [part.strip() for part in text.split(",") if part.strip() not in ("", "none")]
     structure = {name: values.pop(name) for name in architecture_fields(architecture) if name in values}
     if unknown := values.keys() - Recipe.model_fields.keys():
         known = ", ".join([*Recipe.model_fields, *architecture_fields(architecture)])
         raise UsageError(f"{architecture.kind} has no setting {min(unknown)!r}; it has {known}")
-    for name, value in structure.items():
-        if isinstance(value, str) and isinstance(getattr(architecture, name), tuple):
-            structure[name] = [part.strip() for part in value.split(",") if part.strip() not in ("", "none")]
     try:
         return type(architecture).model_validate(architecture.model_dump() | structure), Recipe.model_validate(values)
     except ValidationError as error:

@@ -138,7 +138,7 @@ def test_every_weight_of_an_ablation_gets_a_gradient(settings):
     torch.manual_seed(0)
     network = build_network(settings, 3)
     batch = Batch(torch.randn(3, 32, 3), torch.full((3,), 32), torch.zeros(3, dtype=torch.bool))
-    network.losses(batch, torch.arange(3)).total.backward()
+    network.losses(batch, network.geometry(batch), torch.arange(3)).total.backward()
     assert all(weight.grad.isfinite().all() for weight in network.parameters() if weight.requires_grad)
 
 

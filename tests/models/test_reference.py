@@ -71,7 +71,7 @@ def test_moment(reference, shared, form, training):
         labels = torch.arange(4)
         loss = F.cross_entropy(logits, labels, label_smoothing=0.2)
         loss = loss + F.smooth_l1_loss(heights, levels[-1].centres[..., 2], beta=0.1)
-        assert_same_step(ours, plain, ours.losses(batch, labels).total, loss)
+        assert_same_step(ours, plain, ours.losses(batch, ours.geometry(batch), labels).total, loss)
     else:
         ups = reference.moment.up_direction(levels[-1].centres, heights)
         for got, wanted in zip(ours(batch), (logits, embedding, ups), strict=True):
@@ -85,7 +85,9 @@ def test_dagcn(reference, shared, form, training):
     logits = plain(reference.dagcn.unit_ball(batch.points))
     if training:
         labels = torch.arange(4)
-        assert_same_step(ours, plain, ours.losses(batch, labels).total, plain.loss(logits, labels))
+        assert_same_step(
+            ours, plain, ours.losses(batch, ours.geometry(batch), labels).total, plain.loss(logits, labels)
+        )
     else:
         with torch.no_grad():
             assert_near(ours(batch).logits, logits[:, 0])
@@ -99,6 +101,6 @@ def test_riae(reference, shared, form, training, monkeypatch):
     points = reference.riae.standardise(batch.points)
     normals = reference.riae.estimate_normals(points)
     if training:
-        assert_same_step(ours, plain, ours.losses(batch, None).total, plain.loss(points, normals))
+        assert_same_step(ours, plain, ours.losses(batch, ours.geometry(batch), None).total, plain.loss(points, normals))
     else:
         assert_near(ours(batch).embedding, plain.encode(points, normals)[2])

@@ -22,6 +22,10 @@ def feed_forward(width: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), last)
 
 
+def regressor(outputs: int) -> nn.Sequential:
+    return nn.Sequential(Norm(256), nn.Linear(256, 64), nn.GELU(), nn.Linear(64, outputs))
+
+
 class Embed(Chain):
     """Norm, linear layer and GELU on raw features. Folding the norm into the weights saves a copy of them."""
 
@@ -114,7 +118,8 @@ class Moment(Network):
         self.head = nn.Sequential(
             Norm(1024), nn.Linear(1024, 256), Norm(256), nn.GELU(), nn.Dropout(0.3), nn.Linear(256, classes)
         )
-        self.height = nn.Sequential(Norm(256), nn.Linear(256, 64), nn.GELU(), nn.Linear(64, 1))
+        self.height = regressor(1)
+        self.heading = regressor(4) if settings.heading_weight else None
 
     @property
     def classifier(self) -> nn.Module:
@@ -124,28 +129,33 @@ class Moment(Network):
         return describe(batch)
 
     def encode(self, levels: list[Level]) -> tuple[Tensor, Tensor]:
-        """The 1024-wide embedding, and how high each last-level centre stands on the upright object."""
+        """The 1024-wide embedding, and the last level's features."""
         x = self.stem(levels[0])
         for stage, level in zip(self.stages, levels[1:], strict=True):
             x = stage(x, level)
         lifted = self.lift(x)
         peaks = lifted.max(1).values if lifted.requires_grad else lifted.amax(1)
-        return torch.cat([peaks, lifted.mean(1)], -1), self.height(x)[..., 0]
+        return torch.cat([peaks, lifted.mean(1)], -1), x
 
     def read(self, geometry: list[Level]) -> Output:
-        embedding, heights = self.encode(geometry)
-        return Output(self.head(embedding), embedding, up_direction(geometry[-1].centres, heights))
+        embedding, x = self.encode(geometry)
+        return Output(self.head(embedding), embedding, up_direction(geometry[-1].centres, self.height(x)[..., 0]))
 
-    def losses(self, batch: Batch, labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, geometry: list[Level], labels: Tensor | None) -> Losses:
         assert labels is not None
-        levels = self.geometry(batch)
-        embedding, heights = self.encode(levels)
+        settings, centres = self.settings, geometry[-1].centres
+        embedding, x = self.encode(geometry)
         logits = self.head(embedding).float()
-        classes = F.cross_entropy(logits, labels, label_smoothing=self.settings.label_smoothing)
-        height = F.smooth_l1_loss(heights.float(), levels[-1].centres[..., 2], beta=0.1)
-        # A weight of zero keeps the height layers in the graph, which distributed training needs.
-        total = classes + self.settings.height_weight * batch.z_is_up * height
-        return Losses(total, {"class": classes, "height": height} if batch.z_is_up else {"class": classes}, logits)
+        classes = F.cross_entropy(logits, labels, label_smoothing=settings.label_smoothing)
+        terms = {"height": F.smooth_l1_loss(self.height(x).float(), centres[..., 2:], beta=0.1)}
+        placing = settings.height_weight * terms["height"]
+        if self.heading and batch.turns is not None:
+            # Left and right look alike to the network, so it is also asked for the distance from the middle.
+            plan = (centres @ batch.turns)[..., :2].float()
+            terms["heading"] = F.smooth_l1_loss(self.heading(x).float(), torch.cat([plan, plan.abs()], -1), beta=0.1)
+            placing = placing + settings.heading_weight * terms["heading"]
+        # A weight of zero keeps those layers in the graph, which distributed training needs.
+        return Losses(classes + batch.z_is_up * placing, {"class": classes} | (terms if batch.z_is_up else {}), logits)
 
 
 def up_direction(centres: Tensor, heights: Tensor) -> Tensor:

@@ -70,7 +70,9 @@ class ProjectMax(Function):
     def forward(ctx: Any, hidden: Tensor, weight: Tensor) -> Tensor:
         out, winners = _outputs(hidden, len(weight))
         h, best, won = _flat(hidden), _flat(out), _flat(winners)
-        _over_pieces(hidden.shape, lambda p: _tuned().pool(_times(h[p], weight.T), NO_VALUES, NO_INDEX, best[p], won[p]))
+        _over_pieces(
+            hidden.shape, lambda p: _tuned().pool(_times(h[p], weight.T), NO_VALUES, NO_INDEX, best[p], won[p])
+        )
         ctx.save_for_backward(hidden, weight, winners)
         return out
 

@@ -125,9 +125,9 @@ class Riae(Network):
         scores = [F.normalize(self.project[i](part), dim=-1) @ codes.T for i, part in enumerate(parts)]
         return torch.stack([F.cross_entropy(score.flatten(0, 1).float(), own) for score in scores]).mean()
 
-    def losses(self, batch: Batch, labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, geometry: Geometry, labels: Tensor | None) -> Losses:
         """Eq. 14."""
-        geometry, settings = self.geometry(batch), self.settings
+        settings = self.settings
         with torch.autocast(self.device.type, enabled=False):
             target = features.target_cloud(geometry.points, settings.align)
         parts, g = self.encode(geometry)
