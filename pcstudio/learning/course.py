@@ -1,6 +1,7 @@
 """A training job made concrete: its data, its recipe, its network, and the model that they give."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -25,19 +26,24 @@ from pcstudio.settings.card import ModelCard, Preparation, Provenance
 from pcstudio.settings.events import Progress
 from pcstudio.settings.job import TrainingJob
 from pcstudio.settings.monitor import Monitor
+from pcstudio.settings.recipe import read_recipe
 from pcstudio.settings.results import Outcome
 
 PROBE_OBJECTS = 2000
 
 
 class Course:
-    def __init__(self, job: TrainingJob, name: str, team: Team, monitor: Monitor) -> None:
+    def __init__(
+        self, job: TrainingJob, name: str, team: Team, monitor: Monitor, begun_with: Path | None = None
+    ) -> None:
+        """`begun_with` is the recipe.json of a run that carries on, whatever the named recipes have become since."""
         self.job, self.name, self.team, self.monitor = job, name, team, monitor
         kernels.require()
         reuse_freed_memory()
+        begun = read_recipe(begun_with) if begun_with else None
         listing = list_dataset(job.dataset, job.up, job.start.card.up if job.start else None)
-        self.data = load_training_data(listing, monitor, sample, job.plan(1)[1].pool)
-        self.architecture, self.recipe = job.plan(len(self.data.objects))
+        self.data = load_training_data(listing, monitor, sample, job.plan(1, begun)[1].pool)
+        self.architecture, self.recipe = job.plan(len(self.data.objects), begun)
         monitor.emit(self.data.summary)
         self.objects, self.classes = self.data.objects, self.data.classes
         self.supervised = self.architecture.kind != "riae"
@@ -93,8 +99,10 @@ class Course:
         )
 
     def validates_after(self, epoch: int) -> bool:
-        """An auto-encoder's probe costs a good part of an epoch, so it comes about ten times a run."""
-        every = 1 if self.supervised else max(self.recipe.epochs // 10, 2)
+        """Where validating costs a good part of an epoch, as on a GPU or with an auto-encoder's probe, it comes about
+        ten times a run."""
+        costly = not self.supervised or self.team.device.type == "cuda"
+        every = max(self.recipe.epochs // 10, 1 if self.supervised else 2) if costly else 1
         return len(self.held) > 0 and (epoch % every == 0 or epoch == self.recipe.epochs > every)
 
     def validate(self, network: Network) -> Outcome:

@@ -1,13 +1,14 @@
 """The optimisers of the recipes, and their schedules."""
 
 import math
-from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.optim import SGD, AdamW, Optimizer
 
+from pcstudio.learning.replay import Replay
 from pcstudio.settings.recipe import Optimisation
 
 MOMENTUM = 0.95
@@ -21,25 +22,34 @@ class Muon(Optimizer):
 
     def __init__(self, parameters: list[nn.Parameter], lr: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+        self._replay = Replay(parameters[0].device)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            alike: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                if not self.state[weight]:
-                    self.state[weight]["momentum"] = torch.zeros_like(weight)
-                momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
-                update = _wide(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
-                alike[update.shape].append((weight, update))
-            for shape, members in alike.items():
-                updates = orthogonalise(torch.stack([update for _, update in members]))
-                for (weight, _), update in zip(members, updates, strict=True):
-                    update = update if len(update) == len(weight) else update.T
-                    weight.mul_(1 - group["lr"] * group["weight_decay"])
-                    weight.add_(update.reshape(weight.shape), alpha=-0.2 * math.sqrt(shape[1]) * group["lr"])
+        [group] = self.param_groups
+        weights = [weight for weight in group["params"] if weight.grad is not None]
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight]["momentum"] = torch.zeros_like(weight)
+        momenta, gradients = [self.state[weight]["momentum"] for weight in weights], [weight.grad for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        updates = self._replay(_directions, torch._foreach_lerp(gradients, momenta, MOMENTUM))
+        torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+        torch._foreach_add_(weights, updates, alpha=-group["lr"])
+
+
+def _directions(updates: Sequence[Tensor]) -> list[Tensor]:
+    """Each update made orthogonal, those of one shape together."""
+    wide = [_wide(update.flatten(1)) for update in updates]
+    done = {}
+    for shape in dict.fromkeys(matrix.shape for matrix in wide):
+        stack = orthogonalise(torch.stack([matrix for matrix in wide if matrix.shape == shape]))
+        done[shape] = iter(0.2 * math.sqrt(shape[1]) * stack.float())
+    matrices = [next(done[matrix.shape]) for matrix in wide]
+    return [
+        (matrix if len(matrix) == len(update) else matrix.T).contiguous().view_as(update)
+        for matrix, update in zip(matrices, updates, strict=True)
+    ]
 
 
 def _wide(matrix: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from pcstudio.errors import PcstudioError
 from pcstudio.learning.augment import augment
 from pcstudio.learning.distil import disagreement
 from pcstudio.learning.optimisers import learning_rate, make_optimisers
+from pcstudio.learning.replay import Replay
 from pcstudio.learning.team import Team
 from pcstudio.models.network import Batch, Network
 from pcstudio.settings.recipe import Recipe
@@ -82,6 +84,7 @@ class Trainer:
         self._labels = None if material.labels is None else torch.from_numpy(material.labels).to(team.device)
         self._objective = team.together(_Objective(self.network, recipe.teacher_weight))
         self._optimisers = make_optimisers(self.network, recipe)
+        self._weights, self._replay = list(self.network.parameters()), Replay(team.device)
         self._norms = [layer for layer in network.modules() if isinstance(layer, nn.modules.batchnorm._BatchNorm)]
         self._average = _cloned(self.network.state_dict()) if recipe.weight_averaging else {}
 
@@ -128,19 +131,33 @@ class Trainer:
             self.material.z_is_up,
             None if furniture is None else torch.from_numpy(furniture[chosen]),
         )
-        for norm in self._norms:
-            # A plain mean at first, or a run of a few steps would end with statistics that are mostly their zeros.
-            norm.momentum = max(0.1, self.fresh_statistics / (step + 1))
+        labels = None if self._labels is None else self._labels[mine]
+        teacher = teachers[step % len(teachers)] if teachers else None
+        # A plain mean at first, or a run of a few steps would end with statistics that are mostly their zeros.
+        momentum = max(0.1, self.fresh_statistics / (step + 1))
         # A sparse batch's own statistics would hide its sparseness from the network, which prediction cannot do.
-        settled = not self.fresh_statistics or step >= STEPS_TO_SETTLE
+        frozen = draw.thinned and (not self.fresh_statistics or step >= STEPS_TO_SETTLE)
+        work = partial(self._backpropagate, teacher, momentum, frozen)
+        # Gradients that are shared between processes, or scaled, need the host in the middle of the step.
+        if self.team.size > 1 or self._scaler.is_enabled():
+            return work(batch, labels)[0]
+        figures, gradients = self._replay(work, batch, labels, variant=work.args)
+        for weight, gradient in zip(self._weights, gradients, strict=True):
+            weight.grad = gradient
+        return _cloned(figures)
+
+    def _backpropagate(
+        self, teacher: Network | None, momentum: float, frozen: bool, batch: Batch, labels: Tensor | None
+    ) -> tuple[dict[str, Tensor], list[Tensor | None]]:
+        for norm in self._norms:
+            norm.momentum = momentum
         for layer in self.network.modules():
-            layer.training = not (draw.thinned and settled) or isinstance(layer, nn.Dropout | nn.Dropout1d)
+            layer.training = not frozen or isinstance(layer, nn.Dropout | nn.Dropout1d)
         self.network.zero_grad()
         with torch.autocast("cuda" if self._mixed else "cpu", self._dtype, enabled=self._mixed):
-            labels = None if self._labels is None else self._labels[mine]
-            figures = self._objective(batch, labels, teachers[step % len(teachers)] if teachers else None)
+            figures = self._objective(batch, labels, teacher)
         self._scaler.scale(figures["total"]).backward()
-        return {name: value.detach().float() for name, value in figures.items()}
+        return {name: value.detach().float() for name, value in figures.items()}, [w.grad for w in self._weights]
 
     def update(self, step: int) -> None:
         for optimiser in self._optimisers:
@@ -152,9 +169,8 @@ class Trainer:
             span = self.recipe.weight_averaging * self.recipe.epochs * self.steps_per_epoch
             # The span grows with the run, so that the first weights leave no trace.
             share = 1 / max(min(span, step / 4), 1)
-            for name, value in self.network.state_dict().items():
-                if value.is_floating_point():
-                    self._average[name].lerp_(value, share)
+            latest = {name: value for name, value in self.network.state_dict().items() if value.is_floating_point()}
+            torch._foreach_lerp_([self._average[name] for name in latest], list(latest.values()), share)
 
     def candidate(self) -> dict[str, Tensor]:
         """The weights that would be kept if the run ended now."""

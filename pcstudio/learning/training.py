@@ -27,7 +27,7 @@ from pcstudio.models.inspect import rebuild
 from pcstudio.models.model import Model
 from pcstudio.settings.card import Score
 from pcstudio.settings.events import Begun, Status, Validated
-from pcstudio.settings.job import MODEL_FOLDER, SAMPLES_FOLDER, EvaluationJob, TrainingJob
+from pcstudio.settings.job import CHECKPOINT_FILE, MODEL_FOLDER, RECIPE_FILE, SAMPLES_FOLDER, EvaluationJob, TrainingJob
 from pcstudio.settings.monitor import Halted, Monitor, Request
 from pcstudio.settings.tables import percent
 
@@ -37,7 +37,8 @@ _REQUESTS: tuple[Request | None, ...] = (None, "pause", "stop", "cancel")
 
 def train(job: TrainingJob, run: Path, team: Team, monitor: Monitor) -> Status:
     """Starts the run in this folder, or takes it up from its checkpoint."""
-    loop = _Loop(Course(job, run.name, team, monitor), run)
+    carries_on = (run / CHECKPOINT_FILE).exists() and (run / RECIPE_FILE).exists()
+    loop = _Loop(Course(job, run.name, team, monitor, run / RECIPE_FILE if carries_on else None), run)
     with repeatable(team.device):
         stopped = loop.run()
     if team.leads:
@@ -71,7 +72,7 @@ class _Loop:
             self.best = groups.get("best", {})
         if self.team.leads:
             checkpoint.discard_drafts(run)
-            with atomic_write(run / "recipe.json") as draft:
+            with atomic_write(run / RECIPE_FILE) as draft:
                 draft.write_text(json.dumps(course.settings(), indent=2), "utf-8")
 
     def run(self) -> bool:

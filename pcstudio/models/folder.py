@@ -17,7 +17,7 @@ from pcstudio.models.head import LinearHead, TaughtHead
 from pcstudio.models.model import Model
 from pcstudio.models.network import build_network
 from pcstudio.models.novelty import Novelty
-from pcstudio.settings.card import CARD_FILE, model_folder, read_card
+from pcstudio.settings.card import CARD_FILE, FORMAT_VERSION, model_folder, read_card
 from pcstudio.settings.names import DEFAULT_MODEL
 
 
@@ -56,7 +56,7 @@ def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
         if part:
             tensors |= {f"{name}.{field.name}": torch.tensor(getattr(part, field.name)) for field in fields(part)}
     data = save({key: _smallest_exact(value.cpu().contiguous()) for key, value in tensors.items()})
-    card = model.card.model_copy(update={"checksum": _checksum(data)})
+    card = model.card.model_copy(update={"checksum": _checksum(data), "format_version": FORMAT_VERSION})
 
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)

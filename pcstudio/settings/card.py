@@ -12,7 +12,7 @@ from pcstudio.settings.names import SHIPPED_MODELS, Axis, Turn
 from pcstudio.settings.paths import RESOURCES
 
 CARD_FILE = "card.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class UnknownModelError(ModelError, UsageError):

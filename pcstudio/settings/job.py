@@ -8,13 +8,14 @@ from pcstudio.settings.architecture import Architecture, DagcnSettings, MomentSe
 from pcstudio.settings.base import Settings
 from pcstudio.settings.card import ModelCard
 from pcstudio.settings.names import ModelName
-from pcstudio.settings.recipe import Recipe, plan
+from pcstudio.settings.recipe import Changes, Recipe, named_recipe, resolve
 
 JOB_FILE = "job.json"
+RECIPE_FILE = "recipe.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 MODEL_FOLDER = "model"
 SAMPLES_FOLDER = "samples"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEMO = "demo"
 """The name of the generated data set, which a few epochs are enough to learn."""
 
@@ -63,9 +64,11 @@ class TrainingJob(_Job):
     test: bool = False
     """Score the finished model on the test split, once."""
 
-    def plan(self, objects: int) -> tuple[Architecture, Recipe]:
+    def plan(self, objects: int, begun: Changes | None = None) -> tuple[Architecture, Recipe]:
+        """`begun` holds the settings that the run started with, which then stand in for the named recipe."""
         short = {"epochs": 10} if self.dataset == DEMO and self.recipe == "tuned" else {}
-        return plan(self.architecture, self.recipe, objects, short | self.changes)
+        preset = named_recipe(self.architecture.kind, self.recipe, objects) | short if begun is None else begun
+        return resolve(self.architecture, {**preset, **self.changes})
 
 
 class EvaluationJob(_Job):

@@ -126,10 +126,17 @@ _MORE_SCANS = {"thinned": 0.4, "cut": 0.35, "holed": 0.2, "scanned": 0.3}
 
 def plan(architecture: Architecture, recipe: str, objects: int, changes: Changes) -> tuple[Architecture, Recipe]:
     """A named recipe, fitted to the number of training objects, with the user's changes on top."""
+    return resolve(architecture, {**named_recipe(architecture.kind, recipe, objects), **changes})
+
+
+def named_recipe(kind: ModelName, recipe: str, objects: int) -> dict[str, Any]:
     if recipe not in RECIPES:
         raise UsageError(f"the recipe is {recipe!r}; it must be {', '.join(RECIPES)} or a JSON file of settings")
-    preset = _PAPER[architecture.kind] if recipe == "paper" else _scaled(architecture.kind, objects, recipe)
-    values = {**preset, **changes}
+    return dict(_PAPER[kind] if recipe == "paper" else _scaled(kind, objects, recipe))
+
+
+def resolve(architecture: Architecture, settings: Changes) -> tuple[Architecture, Recipe]:
+    values = dict(settings)
     for name, default in (*architecture, *Recipe()):
         if isinstance(default, tuple) and isinstance(text := values.get(name), str):
             values[name] = [part.strip() for part in text.split(",") if part.strip() not in ("", "none")]

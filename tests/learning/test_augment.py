@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcstudio.learning.augment import augment
+from pcstudio.learning.room_scan import room_scan
 from pcstudio.learning.scanning import hide_points
 from pcstudio.settings.recipe import Augmentation
 
@@ -36,6 +37,29 @@ def test_turning_is_rigid_and_only_an_upright_cloud_is_told_so(rotation, upright
     np.testing.assert_allclose(batch.points.norm(dim=-1), 1, atol=1e-4)
     same_heights = torch.allclose(batch.points[..., 2].sort().values, points[..., 2].sort().values, atol=1e-4)
     assert same_heights == batch.z_is_up == batch.upright.any() == upright
+
+
+def test_the_turns_lead_back_to_the_stored_pose():
+    torch.manual_seed(0)
+    points, counts = spheres([1024] * 4)
+    batch = augment(points, counts, 1024, Augmentation(), True, True)
+    np.testing.assert_allclose((batch.points @ batch.turns).sort(1).values, points.sort(1).values, atol=1e-4)
+
+
+def test_a_room_scan_is_evenly_spaced():
+    torch.manual_seed(0)
+    points, counts = spheres([1024] * 12)
+    for scan, count in zip(*room_scan(points, counts), strict=True):
+        gaps = torch.cdist(scan[:count], scan[:count]).topk(2, largest=False).values[:, 1]
+        assert 200 <= count <= 1024 and gaps.std() < 0.3 * gaps.mean()
+
+
+def test_furniture_is_room_scanned_more_often():
+    torch.manual_seed(0)
+    furniture = torch.arange(32) < 8
+    batch = augment(*spheres([128] * 32), 128, Augmentation(room_scanned=1), True, True, furniture)
+    scanned = batch.points.norm(dim=-1).std(1) > 1e-3
+    assert scanned[furniture].all() and 0 < scanned[~furniture].sum() < 12
 
 
 def test_a_scan_sees_the_side_toward_its_cameras():

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from pcstudio import load_model
-from pcstudio.errors import PcstudioError
+from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.jobs.requests import training_job
 from pcstudio.learning.checkpoint import load_checkpoint
 from pcstudio.learning.course import Course
 from pcstudio.learning.team import Team
 from pcstudio.learning.training import train
+from pcstudio.models.folder import save_model
 from pcstudio.settings.events import Note, Validated
 from pcstudio.settings.job import CHECKPOINT_FILE
 from pcstudio.settings.monitor import Halted, Monitor
@@ -94,6 +97,39 @@ def test_fine_tuning_keeps_the_weights_and_the_rows_of_known_classes(tmp_path):
     assert torch.equal(network.classifier.weight[[0, 2]], shipped.network.classifier.weight[rows])
     assert torch.equal(next(network.parameters()), next(shipped.network.parameters()))
     assert shipped.card.training.terms in course.card().training.terms
+
+
+def test_a_teacher_is_heard_in_the_order_of_the_data_sets_classes(tmp_path):
+    data = toy_folder(tmp_path / "data", train=3, names=("ball", "plate"))
+    train(job_on(data, "moment", epochs=1, points=64), tmp_path / "teacher", CPU, Monitor())
+    taught = load_model(tmp_path / "teacher")
+    save_model(
+        replace(taught, card=taught.card.model_copy(update={"classes": ("plate", "ball")})), tmp_path / "swapped"
+    )
+
+    def trainer(teacher, **changes):
+        job = training_job(str(data), "moment", teachers=[str(teacher)], changes={"points": 64, **changes})
+        return Course(job, "run", CPU, Monitor()).trainer(True)
+
+    [swapped] = trainer(tmp_path / "swapped").material.teachers
+    assert torch.equal(swapped.classifier.weight, taught.network.classifier.weight.flip(0))
+    pupil = trainer(tmp_path / "teacher", teacher_weight=3, heading_weight=2)
+    terms = {name: float(value) for name, value in pupil.differentiate(pupil.draws(0)[0], 0).items()}
+    assert terms["total"] == pytest.approx(
+        terms["class"] + terms["height"] + 2 * terms["heading"] + 3 * terms["teacher"]
+    )
+    assert terms["teacher"] > 0 and all(weight.grad is None for weight in pupil.material.teachers[0].parameters())
+    with pytest.raises(UsageError, match="only one has 'airplane'"):
+        trainer("moment")
+    with pytest.raises(UsageError, match="cannot be a teacher"):
+        trainer("dagcn")
+
+
+def test_room_classes_must_be_the_data_sets(data):
+    material = Course(job_on(data, "moment", room_classes="rod, ball"), "run", CPU, Monitor()).trainer(True).material
+    assert {material.objects.items[index].label for index in np.flatnonzero(material.furniture)} == {"ball", "rod"}
+    with pytest.raises(UsageError, match="'sofa', which is no class"):
+        Course(job_on(data, "moment", room_classes="sofa"), "run", CPU, Monitor())
 
 
 def test_riae_learns_without_labels_and_the_others_say_why_not(tmp_path):

@@ -1,0 +1,57 @@
+"""What earlier releases stored still opens. A numbered folder holds that format version's files, with each tensor
+reduced to its type and shape."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import save
+
+from pcstudio import load_model
+from pcstudio.jobs.folder import JobFolder
+from pcstudio.learning.team import Team
+from pcstudio.learning.training import train
+from pcstudio.models.folder import save_model
+from pcstudio.settings import card, recipe
+from pcstudio.settings.monitor import Halted, Monitor
+from pcstudio.settings.names import SHIPPED_MODELS
+from tests.datasets.toy import toy_folder
+from tests.learning.test_training import asking
+
+VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+@pytest.mark.parametrize("name", SHIPPED_MODELS)
+def test_a_model(tmp_path, version, name):
+    stored = json.loads((version / f"{name}.json").read_bytes())
+    data = save({key: np.ones(shape, kind) for key, (kind, *shape) in stored["tensors"].items()})
+    checksum = hashlib.sha256(data).hexdigest()[:16]
+    (tmp_path / f"tensors-{checksum}.safetensors").write_bytes(data)
+    (tmp_path / "card.json").write_text(json.dumps(stored["card"] | {"checksum": checksum}))
+
+    model = load_model(tmp_path, "cpu")
+    assert model.classes == stored["card"]["classes"] and model.novelty
+    added = model.card.architecture.model_dump(exclude=set(stored["card"]["architecture"]))
+    assert not any(added.values()), "a setting that came later must be off for an earlier model"
+    save_model(model, tmp_path / "again")
+    assert card.read_card(tmp_path / "again").format_version == card.FORMAT_VERSION
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_paused_run_keeps_the_settings_that_it_began_with(tmp_path, version, monkeypatch):
+    shutil.copy(version / "job.json", tmp_path)
+    data = toy_folder(tmp_path / "data", train=4, names=("ball", "plate"))
+    job, team = JobFolder(tmp_path).job().model_copy(update={"dataset": str(data)}), Team(torch.device("cpu"))
+    with pytest.raises(Halted):
+        train(job, tmp_path, team, asking("pause", 1))
+    shutil.copy(version / "recipe.json", tmp_path)
+
+    monkeypatch.setitem(recipe._TUNED, "dagcn", {"stretch": 0.9, "sparse_batches": 1})
+    assert train(job, tmp_path, team, Monitor()) == "finished"
+    began, ended = (json.loads((folder / "recipe.json").read_bytes()) for folder in (version, tmp_path))
+    assert began.items() <= ended.items() and ended["dense_points"] == 0
