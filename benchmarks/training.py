@@ -16,22 +16,28 @@ from benchmarks.tools import SHARED, best_seconds, clouds, command
 from pcstudio.geometry.examples import NAMES
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.jobs.follower import Follower
+from pcstudio.jobs.requests import evaluation_job
 from pcstudio.learning.augment import augment
+from pcstudio.learning.evaluation import evaluate
 from pcstudio.models import kernels
 from pcstudio.settings.job import new_architecture
+from pcstudio.settings.monitor import Monitor
 from pcstudio.settings.recipe import plan
 
 PLAIN_BATCH = 32
+RACE_EPOCHS = 30
 _PLAIN_STEP = f"""
 import sys, time, torch, dagcn, riae
-name = sys.argv[1]
+name, device = sys.argv[1:]
+torch.set_default_device(device)
 network = riae.AutoEncoder() if name == "riae" else dagcn.Classifier(40, 20, *(1, False) * (name == "DGCNN"))
-for size in (2, {PLAIN_BATCH}):
+for size in (2, *[{PLAIN_BATCH}] * (1 if device == "cpu" else 10)):
     points, labels = riae.standardise(torch.randn(size, 1024, 3)), torch.zeros(size, dtype=torch.long)
     start = time.perf_counter()
     inputs = (points, riae.estimate_normals(points)) if name == "riae" else (network(points), labels)
-    network.loss(*inputs).backward()
-print((time.perf_counter() - start) / size)
+    (loss := network.loss(*inputs)).backward()
+    loss.item()
+print((time.perf_counter() - start) / size, torch.cuda.max_memory_allocated() / 1e9 if device == "cuda" else 0)
 """
 
 
@@ -51,55 +57,53 @@ def _data_set(path: Path, count: int) -> Path:
     return path
 
 
-def _epoch(data: Path, model: str, batch_size: int, *settings: str) -> tuple[float, float]:
-    """Seconds an object in the second epoch, and peak memory."""
+def _train(data: Path, run: Path, *options: str) -> float:
+    return _watched("-m", "pcstudio", "train", data, "--out", run, "--quiet", *options)[1]
+
+
+def _epoch(data: Path, model: str, batch_size: int, device: str) -> tuple[float, float]:
+    """Seconds an object in the second epoch, and the peak memory of the process or on the GPU."""
     run = Path(tempfile.mkdtemp(dir=data.parent))
-    changes = [f"--set={setting}" for setting in (f"batch_size={batch_size}", "validation=0", *settings)]
-    _, peak = _watched(
-        "-m",
-        "pcstudio",
-        "train",
-        data,
-        "--out",
-        run,
-        "--model",
-        model,
-        "--epochs=2",
-        "--device=cpu",
-        "--quiet",
-        *changes,
-    )
+    changes = [f"--set={setting}" for setting in (f"batch_size={batch_size}", "validation=0", "sparse_batches=0")]
+    peak = _train(data, run, f"--model={model}", "--epochs=2", f"--device={device}", *changes)
     steps = Follower(JobFolder(run)).steps
     shares = np.diff([0, *(step.epoch for step in steps)])
-    return sum(
-        share / step.objects_per_second for share, step in zip(shares, steps, strict=True) if step.epoch > 1
-    ), peak
+    seconds = sum(share / step.objects_per_second for share, step in zip(shares, steps, strict=True) if step.epoch > 1)
+    return seconds, peak if device == "cpu" else steps[-1].memory / 1e9
+
+
+def _race(data: Path, run: Path) -> Iterator[tuple[str, float, str]]:
+    seconds = best_seconds(lambda: _train(data, run, f"--epochs={RACE_EPOCHS}", "--device=cuda"), 1)
+    yield f"moment: {RACE_EPOCHS} epochs of ModelNet40, whole process", seconds, "s"
+    job = evaluation_job(str(data), [str(run)], protocols=["z/SO3"])
+    yield "  its accuracy, z/SO3", 100 * evaluate(job, Monitor()).models[0].outcomes["z/SO3"].accuracy, "%"
 
 
 def measure() -> Iterator[tuple[str, float, str]]:
     kernels.require()
+    device = "cuda" if torch.cuda.is_available() else "cpu"
     batch, recipe = torch.randn(128, 1024, 3), plan(new_architecture("moment"), "tuned", 9843, {})[1]
     seconds = best_seconds(lambda: augment(batch, torch.full((128,), 1024), 1024, recipe, True, True), 10)
-    yield "moment's augmentation, a cloud", 1000 * seconds / 128, "ms"
+    yield "moment's augmentation on the CPU, a cloud", 1000 * seconds / 128, "ms"
 
     with tempfile.TemporaryDirectory() as name:
-        small, large = (_data_set(Path(name, f"{count}.npz"), count) for count in (64, 1024))
+        counts = (64, 1024) if device == "cpu" else (2048, 8192)
+        small, large = (_data_set(Path(name, f"{count}.npz"), count) for count in counts)
         for model, baseline, data, size in (
             ("moment", "DGCNN", large, 128),
             ("dagcn", "dagcn", small, PLAIN_BATCH),
             ("riae", "riae", small, PLAIN_BATCH),
         ):
-            seconds, peak = _epoch(data, model, size, "sparse_batches=0")
-            yield f"{model}: an epoch of dense batches of {size}, an object", 1000 * seconds, "ms"
-            yield f"{model}: peak memory of the process", peak, "GB"
+            seconds, peak = _epoch(data, model, size, device)
+            yield f"{model}: an epoch of dense batches of {size} on {device}, an object", 1000 * seconds, "ms"
+            yield f"{model}: peak memory", peak, "GB"
             if SHARED.is_dir():
-                plain, plain_peak = _watched("-c", _PLAIN_STEP, baseline, folder=SHARED / "reference")
-                yield (
-                    f"{model}: speed against plain {baseline} in batches of {PLAIN_BATCH}",
-                    float(plain) / seconds,
-                    "times",
-                )
-                yield f"plain {baseline}: peak memory of the process", plain_peak, "GB"
+                printed, process_peak = _watched("-c", _PLAIN_STEP, baseline, device, folder=SHARED / "reference")
+                plain, gpu_peak = map(float, printed.split())
+                yield f"{model}: speed against plain {baseline} in batches of {PLAIN_BATCH}", plain / seconds, "x"
+                yield f"plain {baseline}: peak memory", gpu_peak or process_peak, "GB"
+        if device == "cuda" and SHARED.is_dir():
+            yield from _race(SHARED / "data" / "modelnet40", Path(name, "race"))
         for data in (small, large):
             seconds = best_seconds(lambda data=data: command("evaluate", data, "--protocol=z/SO3", "--json"), 1)
             yield f"evaluate moment on {data.stem} objects, whole process", seconds, "s"

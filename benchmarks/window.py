@@ -71,6 +71,17 @@ class Driver:
             yield from self.rest(pause)
         yield what + (f" (median of {len(steps)})" if len(steps) > 1 else ""), 1000 * statistics.median(seconds), "ms"
 
+    def exported(self, what: str, export: Callable[[], object]) -> Script:
+        path = Path(tempfile.mkdtemp(dir=self.folder), "export")
+        self.studio.ask_save_path = lambda *_: path
+
+        def written() -> Script:
+            export()
+            yield path.exists
+
+        yield from self.timed(f"  {what}", [written], 0.1)
+        path.unlink()
+
     def worst_stall(self, when: str) -> Figure:
         stall, self.stall = self.stall, 0
         return f"Longest stall of the event loop outside drawing, {when}", 1000 * stall, "ms"
@@ -113,6 +124,7 @@ def everyday(driver: Driver) -> Script:
         step = [lambda size=size: driver.answered(folder / f"{size}.ply")]
         yield from driver.timed(f"A binary PLY of {size} points: shown and classified", step)
         yield "  memory of the window and the inference process together, at its peak", driver.memory / MB, "MB"
+        yield from driver.exported("exporting it as PLY", window.exports.cloud)
     started = time.monotonic()
     for _ in range(20):
         view.camera.orbit(3, 0)
@@ -151,6 +163,8 @@ def rounds(driver: Driver) -> Script:
 
 
 def reopen(driver: Driver) -> Script:
+    from pcstudio.gui.embedding.exports import export_embeddings
+
     count = len(driver.workspace.entries)
     yield lambda: driver.frames
     yield f"From launch to the window, with {count:,} saved objects", time.time() - driver.launched, "s"
@@ -158,6 +172,9 @@ def reopen(driver: Driver) -> Script:
     yield from driver.drawn(lambda: not driver.studio.session.busy)
     yield "  until every saved result is back", time.time() - driver.launched, "s"
     yield driver.worst_stall("meanwhile")
+    yield from driver.ready()
+    yield from driver.exported("exporting the table as CSV", driver.studio.window.exports.table)
+    yield from driver.exported("exporting the embeddings", lambda: export_embeddings(driver.studio))
 
 
 def _drive(script: Callable[[Driver], Script], folder: Path, launched: float) -> int:

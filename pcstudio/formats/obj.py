@@ -11,7 +11,6 @@ from pcstudio.formats.columns import NORMAL, RGB, XYZ, split, to_cloud
 from pcstudio.formats.polygons import triangles
 from pcstudio.geometry.cloud import Cloud
 
-VERTEX, VERTEX_NORMAL, FACE = (re.compile(rf"\n{keyword}[ \t](.*)") for keyword in ("v", "vn", "f"))
 VERTEX_OR_FACE = re.compile(r"\n([vf])[ \t]")
 
 
@@ -25,10 +24,10 @@ def read(path: Path) -> Cloud:
                 block += file.readline() or "\n"
             block = re.sub(r"\n[ \t]+", "\n", "\n" + rows.tidied(block).replace("\\\n", " "))
             before = sum(map(len, vertices))
-            for pattern, parts in ((VERTEX, vertices), (VERTEX_NORMAL, normals)):
-                if "v" in block and (lines := pattern.findall(block)):
+            for keyword, parts in (("v", vertices), ("vn", normals)):
+                if lines := _lines(block, keyword):
                     parts.append(rows.leading(lines, 3, "vertices"))
-            for places, corners in _corners(FACE.findall(block) if "f" in block else []):
+            for places, corners in _corners(_lines(block, "f")):
                 indices = corners[..., 0]
                 if indices.min() < 0:  # counted back from the last vertex above the face
                     is_vertex = np.array(VERTEX_OR_FACE.findall(block)) == "v"
@@ -44,6 +43,18 @@ def read(path: Path) -> Cloud:
     return to_cloud(columns, triangles(polygons))
 
 
+def _lines(block: str, keyword: str) -> list[str]:
+    """What follows the keyword on each line that starts with it."""
+    if keyword[-1] not in block:
+        return []
+    if block.startswith(start := f"\n{keyword} "):
+        # Most blocks hold one kind of line, and splitting is quicker than searching.
+        lines = block.removesuffix("\n").split(start)[1:]
+        if len(lines) == block.count("\n", 0, -1):
+            return lines
+    return re.findall(rf"\n{keyword}[ \t](.*)", block)
+
+
 def _corners(faces: list[str]) -> list[tuple[slice | list[int], np.ndarray]]:
     """Tables of (face, corner, number), where the numbers are the vertex and perhaps its texture and normal."""
     if not faces:
@@ -52,10 +63,22 @@ def _corners(faces: list[str]) -> list[tuple[slice | list[int], np.ndarray]]:
         return [(places, table[..., None]) for places, table in rows.tables(faces)]
     slashes = (text.split(None, 1) or [""])[0].count("/")
     spaced = text.replace("//", "/0/")
-    if not re.fullmatch(rf"(?:\s*+[-\d]++(?:/[-\d]++){{{slashes}}})*+\s*", spaced):
+    if not _corners_alike(spaced, slashes):
         slashes, spaced = 0, re.sub(r"/\S*", "", text)
     found = rows.tables(spaced.replace("/", " ").split("\n")[:-1])
     return [(places, table.reshape(len(table), -1, slashes + 1)) for places, table in found]
+
+
+def _corners_alike(text: str, slashes: int) -> bool:
+    """Whether every corner is so many slashes between numbers, as the characters that end the numbers show."""
+    characters = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    digits = characters > ord("/")
+    ends = characters[1:][digits[:-1] & ~digits[1:]] == ord("/")
+    if len(ends) % (slashes + 1) or ends.sum() != text.count("/") or characters.max() > ord("9"):
+        return False
+    return bool((ends.reshape(-1, slashes + 1) == (np.arange(slashes + 1) < slashes)).all()) and not re.search(
+        r"/\s", text
+    )
 
 
 def _vertex_normals(count: int, normals: np.ndarray, links: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray | None:
