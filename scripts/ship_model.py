@@ -1,10 +1,11 @@
 """Puts weights into resources/models: python scripts/ship_model.py MODELNET40 NAME WEIGHTS
 
-WEIGHTS is a run folder, or a safetensors file of the plain reference network. riae gets its SVM from the training
-split. Follow with calibrate_shipped.py and then score_shipped.py.
+WEIGHTS is a run folder, or a safetensors file of the plain reference network; riae then gets its SVM from the training
+split. Where the weights saw the validation objects, follow with calibrate_shipped.py. End with score_shipped.py.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,47 +17,47 @@ from pcstudio.learning.svm import fit_svm
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.model import Model
 from pcstudio.models.network import build_network
-from pcstudio.settings.architecture import DagcnSettings, MomentSettings, RiaeSettings
 from pcstudio.settings.card import ModelCard, Preparation, Provenance, model_folder
+from pcstudio.settings.job import new_architecture
 from pcstudio.settings.monitor import Monitor
 
-# Architecture, description, and the point count below which the weights need a cloud filled in.
-SHIPPED = {
-    "moment": (MomentSettings(), "Fast, and the same answer in any pose; better still when told which way is up", 128),
-    "riae": (RiaeSettings(), "Rotation-invariant auto-encoder (Liu et al. 2023) with a linear SVM", 1024),
-    "dagcn": (DagcnSettings(), "Adaptive graph convolution (Zhou et al. 2024); objects must stand upright", 1024),
+DESCRIPTIONS = {
+    "moment": "Fast, and the same answer in any pose; better still when told which way is up",
+    "riae": "Rotation-invariant auto-encoder (Liu et al. 2023) with a linear SVM",
+    "dagcn": "Adaptive graph convolution (Zhou et al. 2024); objects must stand upright",
 }
 DATA = "ModelNet40's training split"
 TERMS = "ModelNet, Wu et al. 2015; headings by Sedaghat et al. 2017. For academic research."
 
 
-def shipped_card(name: str, classes: tuple[str, ...], objects: int, command: str) -> ModelCard:
-    architecture, description, fill_to = SHIPPED[name]
-    return ModelCard(
+def converted(dataset: str, name: str, weights: Path) -> Model:
+    listing = list_dataset(locate(dataset))
+    objects = load_objects(listing, ("train",), Monitor())
+    card = ModelCard(
         name=name,
-        description=description,
-        architecture=architecture,
-        classes=classes,
-        preparation=Preparation(fill_to=fill_to),
-        training=Provenance(data=DATA, terms=TERMS, objects=objects, command=command),
+        architecture=new_architecture(name),
+        classes=listing.classes,
+        preparation=Preparation(fill_to=1024),
+        training=Provenance(
+            objects=len(objects), command=f"python scripts/ship_model.py modelnet40 {name} {weights.name}"
+        ),
     )
+    model = Model(card, build_network(card.architecture, len(card.classes)))
+    model.network.load_state_dict(load_file(weights))
+    if name == "riae":
+        embeddings = model.embed([objects.cloud(index) for index in np.arange(len(objects))])
+        model.head = fit_svm(embeddings, objects.labels(card.classes), len(card.classes))
+    return model
 
 
 def main(dataset: str, name: str, weights: str) -> None:
-    listing = list_dataset(locate(dataset))
-    objects = load_objects(listing, ("train",), Monitor())
-    if Path(weights).is_dir():
-        trained = load_model(weights)
-        network, classes, command = trained.network, trained.card.classes, trained.card.training.command
-    else:
-        classes, command = listing.classes, f"python scripts/ship_model.py modelnet40 {name} {Path(weights).name}"
-        network = build_network(SHIPPED[name][0], len(classes))
-        network.load_state_dict(load_file(weights))
-    model = Model(shipped_card(name, classes, len(objects), command), network)
-    if name == "riae":
-        embeddings = model.embed([objects.cloud(index) for index in np.arange(len(objects))])
-        model.head = fit_svm(embeddings, objects.labels(classes), len(classes))
-    save_model(model, model_folder(name))
+    model = load_model(weights, "cpu") if Path(weights).is_dir() else converted(dataset, name, Path(weights))
+    for weight in model.network.parameters():
+        # What fits in sixteen bits is stored in them, which halves the file.
+        weight.data = weight.data.half().float()
+    training = model.card.training.model_copy(update={"data": DATA, "terms": TERMS})
+    card = model.card.model_copy(update={"name": name, "description": DESCRIPTIONS[name], "training": training})
+    save_model(replace(model, card=card), model_folder(name))
 
 
 if __name__ == "__main__":
