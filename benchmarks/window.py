@@ -258,11 +258,13 @@ def _write_inputs(folder: Path) -> None:
     sizes = {f"100k-{number}": 1 for number in range(7)} | {"1M": 10, "10M": 100}
     for (name, tiles), shape in zip(sizes.items(), shapes, strict=False):
         with (folder / f"{name}.ply").open("wb") as file:
-            properties = "".join(f"property float {axis}\n" for axis in "xyz")
+            names = ("x", "y", "z", "nx", "ny", "nz", "intensity")
+            properties = "".join(f"property float {name}\n" for name in names)
             file.write(f"ply\nformat binary_little_endian 1.0\nelement vertex {tiles * len(shape)}\n".encode())
             file.write(f"{properties}end_header\n".encode())
             for _ in range(tiles):
-                file.write((shape + rng.random(shape.shape, np.float32) * 1e-3).tobytes())
+                others = rng.random((len(shape), 4), np.float32)
+                file.write(np.hstack([shape + others[:, :3] * 1e-3, others]).tobytes())
 
 
 def _save_workspace(home: Path, file: Path, count: int) -> None:

@@ -1,5 +1,6 @@
 """From named columns to a Cloud: where every reader ends."""
 
+import mmap
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -119,7 +120,18 @@ def _stack(columns: Sequence[np.ndarray], dtype: type) -> np.ndarray:
     for start in range(0, len(table), BLOCK):
         for axis, column in enumerate(columns):
             table[start : start + BLOCK, axis] = column[start : start + BLOCK]
+        if start and not start % (16 * BLOCK):
+            _let_go(columns[0])
     return table
+
+
+def _let_go(column: np.ndarray) -> None:
+    """The pages read from a mapped file would otherwise count as memory in use, beside their copy."""
+    owner: object = column
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _units(x_name: str, z_name: str, degrees: bool) -> Units:
@@ -170,6 +182,6 @@ def _normals(named: Columns) -> np.ndarray | None:
 def _intensity(named: Columns) -> np.ndarray | None:
     if "intensity" not in named:
         return None
-    intensity = np.array(named["intensity"], np.float32)
+    intensity = _stack([named["intensity"]], np.float32)[:, 0]
     intensity[~np.isfinite(intensity)] = 0
     return intensity if intensity.any() else None

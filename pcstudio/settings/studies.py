@@ -107,7 +107,7 @@ STUDIES = {
         (
             *_sparsity("dagcn", "dagcn", _DENSE, {1024: 93.3, 256: 91.5}),
             *_sparsity("dgcnn", "DGCNN", _DENSE | _PLAIN, {1024: 92.6, 256: 47.1}),
-            *_sparsity("dagcn-sparse", "dagcn, sparse batches", {"sparse_batches": 0.5}, {}),
+            *_sparsity("dagcn-sparse", "dagcn, sparse batches", {"sparse_batches": 0.5, "dense_points": 1024}, {}),
         ),
     ),
 }

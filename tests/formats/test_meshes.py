@@ -135,3 +135,20 @@ def test_written_ply_keeps_survey_precision_and_extras(tmp_path, points):
 )
 def test_damage_is_named(refusal, name, content, cause):
     assert cause in refusal(name, content)
+
+
+@pytest.mark.parametrize(
+    "face", ["1/1/1 2/2/2 3/3/3", "1//1 2//2 3//3", "1/1 2/2/2 3", "1/1/ 2/2/ 3/3/", "1/1/1 2 3", "-3/-3 -2/-2 -1/-1"]
+)
+@pytest.mark.parametrize("other", ["", "f 1/1/1 2/2/2 3/3/3\n", "s off\n"])
+def test_obj_corners_in_any_mix_of_forms(load, face, other):
+    cloud = load("a.obj", f"v 0 0 0\nv 1 0 0\nv 0 1 0\nf {face}\n{other}f {face}")
+    assert cloud.faces.tolist() == [[0, 1, 2]] * (2 + other.startswith("f"))
+
+
+def test_a_ply_whose_pages_are_let_go_is_read_whole(tmp_path):
+    points = np.random.default_rng(0).random((300_000, 3))
+    write_ply(tmp_path / "a.ply", Cloud(points, normals=points.astype("f4"), intensity=points[:, 0].astype("f4")))
+    cloud = read(tmp_path / "a.ply")
+    assert (cloud.points == points).all() and (cloud.normals == points.astype("f4")).all()
+    assert (cloud.intensity == cloud.normals[:, 0]).all()

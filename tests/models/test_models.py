@@ -167,3 +167,10 @@ def test_a_damaged_model_names_the_cause(tmp_path, cause):
     DAMAGE[cause](tmp_path)
     with pytest.raises(ModelError, match=cause):
         pcstudio.load_model(tmp_path)
+
+
+@pytest.mark.parametrize(("dense_points", "count", "k"), [(0, 256, 20), (1024, 256, 10), (512, 1024, 20)])
+def test_dagcn_takes_fewer_neighbours_in_a_sparse_cloud(dense_points, count, k):
+    network = build_network(DagcnSettings(dense_points=dense_points), 2)
+    batch = Batch(torch.randn(1, count, 3), torch.tensor([count]), torch.tensor([False]))
+    assert network.geometry(batch)[1].shape == (1, count, k)

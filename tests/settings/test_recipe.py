@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcstudio.errors import UsageError
+from pcstudio.settings.card import read_card
 from pcstudio.settings.job import new_architecture
 from pcstudio.settings.names import SHIPPED_MODELS
-from pcstudio.settings.recipe import RECIPES, parse_changes, plan
+from pcstudio.settings.paths import RESOURCES
+from pcstudio.settings.recipe import RECIPES, parse_changes, plan, read_recipe
 from pcstudio.settings.studies import STUDIES
 
 
@@ -53,3 +55,10 @@ def test_a_studys_runs_all_differ(study):
         variant.run: plan(new_architecture(study.model), "tuned", 50, variant.changes) for variant in study.variants
     }
     assert len(set(plans.values())) == len(plans) > 1
+
+
+@pytest.mark.parametrize("model", SHIPPED_MODELS)
+def test_the_shipped_recipes_resolve(model):
+    settings = read_recipe(RESOURCES / "recipes" / f"{model}.json")
+    _, recipe = plan(new_architecture(model), "tuned", 9843, settings)
+    assert recipe.pool == settings["pool"] and set(recipe.room_classes) <= set(read_card(model).classes)
