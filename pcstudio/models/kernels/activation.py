@@ -5,12 +5,12 @@ import numpy as np
 
 from pcstudio.models.kernels.jit import helper, kernel
 
-ZERO, HALF, ONE, FLAT_BEYOND = np.float32([0, 0.5, 1, 6])
+ZERO, HALF, ONE, FLAT_BEYOND = map(np.float32, (0, 0.5, 1, 6))
 # Abramowitz and Stegun 7.1.28: erfc(z / sqrt 2) = (1 + A1 z + ... + A6 z^6)^-16, to 3e-7 and with no exponential.
 _SERIES = np.array([0.0705230784, 0.0422820123, 0.0092705272, 0.0001520143, 0.0002765672, 0.0000430638])
 _POWERS = np.arange(1, 7)
-A = tuple(np.float32(_SERIES / np.sqrt(2) ** _POWERS))
-DERIVED = tuple(np.float32(16 * _POWERS * _SERIES / np.sqrt(2) ** _POWERS))
+A = tuple(map(np.float32, _SERIES / np.sqrt(2) ** _POWERS))
+DERIVED = tuple(map(np.float32, 16 * _POWERS * _SERIES / np.sqrt(2) ** _POWERS))
 
 
 @helper

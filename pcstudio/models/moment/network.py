@@ -40,7 +40,8 @@ class Embed(Chain):
             if self.training:
                 # Summing sixteen rows side by side fills the vector registers, and pieces stay in the cache.
                 wide = rows.view(len(rows) // 16, -1)
-                squares = sum(piece.square().sum(0) for piece in wide.split(ROWS_IN_CACHE if x.is_cpu else len(wide)))
+                pieces = wide.split(ROWS_IN_CACHE if x.is_cpu else len(wide))
+                squares = torch.stack([piece.square().sum(0) for piece in pieces]).sum(0)
                 moments = (wide.mean(0).view(16, -1).mean(0), (squares / len(wide)).view(16, -1).mean(0))
             scale, shift = norm.scale_and_shift(moments)
             return linear.weight * scale, linear.bias + linear.weight @ shift
