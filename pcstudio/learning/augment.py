@@ -41,8 +41,8 @@ def augment(
     present = order < 1
     points, visible = hide_points(_deform(points, settings), present, settings, z_is_up)
 
-    # A prefix of the farthest-point order is evenly spread, and a shuffled one is not.
-    randomness = uniform(points, -0.25, 1.25, size, 1).clamp(0, 1)
+    # A prefix of the farthest-point order is evenly spread, and a shuffled one is not. Sparse scans seldom are.
+    randomness = uniform(points, -0.25, 1.25 if ragged or width == settings.points else 2.5, size, 1).clamp(0, 1)
     rank = order.lerp(torch.rand_like(order), randomness) + 2 * ~visible + 8 * ~present
     points = points.gather(1, rank.argsort(1)[:, :width, None].expand(-1, -1, 3))
     if ragged:
