@@ -164,6 +164,8 @@ def _scaled(kind: ModelName, objects: int, recipe: str) -> Changes:
     return {
         **_TUNED[kind],
         **(_MORE_SCANS if kind == "moment" and objects < _FEW_OBJECTS else {}),
+        # Few data sets have their objects all facing one way, even if the starting weights' had.
+        **({"heading_weight": 0} if kind == "moment" and recipe == "fine-tune" else {}),
         "batch_size": batch_size,
         "epochs": round(epochs * share),
         "learning_rate": float(f"{tuned.learning_rate * share * math.sqrt(batch_size / tuned.batch_size):.2g}"),
