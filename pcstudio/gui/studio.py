@@ -86,6 +86,7 @@ class Studio:
         """Shows the window. Most of VTK loads behind it, since it takes longer than all the rest."""
         # VTK's core holds the interpreter for over 100 ms as it loads, on whichever thread.
         import_module("vtkmodules.vtkCommonDataModel")
+        import_module("numpy.ma")  # The first quantile would load it, in the middle of drawing a cloud.
         self.window.show()
         if paths:
             self.session.open(paths)
