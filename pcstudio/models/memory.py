@@ -1,4 +1,4 @@
-"""Keeping freed tensors' memory, in processes that pcstudio owns."""
+"""Keeping freed memory, or giving it back, in processes that pcstudio owns."""
 
 import ctypes
 import platform
@@ -12,3 +12,9 @@ def reuse_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for setting, value in ((_MMAP_MAX, 0), (_TRIM_THRESHOLD, 2**31 - 1), (_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(setting, value)
+
+
+def release_freed_memory() -> None:
+    """Many small objects leave freed memory behind that a large array cannot use."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

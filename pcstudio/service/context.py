@@ -13,6 +13,7 @@ from pcstudio.errors import ReadError
 from pcstudio.formats import read
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.jobs.inference_source import Source, Stamp, stamp_of
+from pcstudio.models.memory import release_freed_memory
 from pcstudio.workspace.model_stamp import model_stamp
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from pcstudio.models.model import Model
 
 T = TypeVar("T")
+
+_LARGE_FILE = 50 << 20
 
 
 class Recent:
@@ -97,6 +100,8 @@ class Context:
 
     def _read(self, source: Source) -> Cloud:
         if source.kind == "file":
+            if (stamp := self.stamp(source)) and stamp[0] > _LARGE_FILE:
+                release_freed_memory()
             return read(Path(source.path))
         if not source.kind.isidentifier():
             raise ReadError(f"{source.kind!r} is not a kind of source")
