@@ -60,10 +60,8 @@ def main(modelnet: str, ycb: str, kitti: str, *names: str) -> None:
         labels = np.array([models[0].classes.index(label) for _, label in examples])
         answers = np.array([[model.answer(shapes, up).probabilities for up in (None, "z")] for model in models])
         for name, answer in (*zip(names, answers, strict=True), *[("their mean", answers.mean(0))] * (len(names) > 1)):
-            right, loss = (
-                (answer.argmax(-1) == labels).mean(1),
-                -np.log(answer[0, np.arange(len(labels)), labels]).mean(),
-            )
+            right = (answer.argmax(-1) == labels).mean(1)
+            loss = -np.log(answer[0, np.arange(len(labels)), labels]).mean()
             print(f"  {name:<30}{100 * right[0]:6.1f}{100 * right[1]:6.1f}   log loss {loss:.3f}")
 
 

@@ -76,9 +76,8 @@ def _corners_alike(text: str, slashes: int) -> bool:
     ends = characters[1:][digits[:-1] & ~digits[1:]] == ord("/")
     if len(ends) % (slashes + 1) or ends.sum() != text.count("/") or characters.max() > ord("9"):
         return False
-    return bool((ends.reshape(-1, slashes + 1) == (np.arange(slashes + 1) < slashes)).all()) and not re.search(
-        r"/\s", text
-    )
+    in_step = ends.reshape(-1, slashes + 1) == (np.arange(slashes + 1) < slashes)
+    return bool(in_step.all()) and not re.search(r"/\s", text)
 
 
 def _vertex_normals(count: int, normals: np.ndarray, links: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray | None:

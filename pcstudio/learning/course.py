@@ -1,7 +1,6 @@
 """A training job made concrete: its data, its recipe, its network, and the model that they give."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -26,21 +25,18 @@ from pcstudio.settings.card import ModelCard, Preparation, Provenance
 from pcstudio.settings.events import Progress
 from pcstudio.settings.job import TrainingJob
 from pcstudio.settings.monitor import Monitor
-from pcstudio.settings.recipe import read_recipe
+from pcstudio.settings.recipe import Changes
 from pcstudio.settings.results import Outcome
 
 PROBE_OBJECTS = 2000
 
 
 class Course:
-    def __init__(
-        self, job: TrainingJob, name: str, team: Team, monitor: Monitor, begun_with: Path | None = None
-    ) -> None:
-        """`begun_with` is the recipe.json of a run that carries on, whatever the named recipes have become since."""
+    def __init__(self, job: TrainingJob, name: str, team: Team, monitor: Monitor, begun: Changes | None = None) -> None:
+        """`begun` holds the settings of a run that carries on, whatever the named recipes have become since."""
         self.job, self.name, self.team, self.monitor = job, name, team, monitor
         kernels.require()
         reuse_freed_memory()
-        begun = read_recipe(begun_with) if begun_with else None
         listing = list_dataset(job.dataset, job.up, job.start.card.up if job.start else None)
         self.data = load_training_data(listing, monitor, sample, job.plan(1, begun)[1].pool)
         self.architecture, self.recipe = job.plan(len(self.data.objects), begun)

@@ -1,6 +1,7 @@
 """The optimisers of the recipes, and their schedules."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,15 +42,16 @@ class Muon(Optimizer):
 def _directions(updates: Sequence[Tensor]) -> list[Tensor]:
     """Each update made orthogonal, those of one shape together."""
     wide = [_wide(update.flatten(1)) for update in updates]
-    done = {}
-    for shape in dict.fromkeys(matrix.shape for matrix in wide):
-        stack = orthogonalise(torch.stack([matrix for matrix in wide if matrix.shape == shape]))
-        done[shape] = iter(0.2 * math.sqrt(shape[1]) * stack.float())
-    matrices = [next(done[matrix.shape]) for matrix in wide]
-    return [
-        (matrix if len(matrix) == len(update) else matrix.T).contiguous().view_as(update)
-        for matrix, update in zip(matrices, updates, strict=True)
-    ]
+    alike: dict[torch.Size, list[int]] = defaultdict(list)
+    for place, matrix in enumerate(wide):
+        alike[matrix.shape].append(place)
+    directions = list(updates)
+    for shape, places in alike.items():
+        stack = 0.2 * math.sqrt(shape[1]) * orthogonalise(torch.stack([wide[place] for place in places])).float()
+        for place, matrix in zip(places, stack, strict=True):
+            update = updates[place]
+            directions[place] = (matrix if len(matrix) == len(update) else matrix.T).contiguous().view_as(update)
+    return directions
 
 
 def _wide(matrix: Tensor) -> Tensor:

@@ -44,10 +44,9 @@ def room_scan(points: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
     points, across, thin_part = _fused(points, index)
     present = valid_points(points, counts)
     breaks, gaps, _ = _waves(points, 3.0).unbind(-1)
-    lost = thin_part & (breaks < uniform(points, -2, 3, len(points), 1)) | (
-        gaps > uniform(points, 1, 4, len(points), 1)
-    )
-    points = _sheet(points, index, across, _if_enough(present & ~lost, present))
+    broken = thin_part & (breaks < uniform(points, -2, 3, len(points), 1))
+    missed = gaps > uniform(points, 1, 4, len(points), 1)
+    points = _sheet(points, index, across, _if_enough(present & ~broken & ~missed, present))
 
     for frequency, most in ((0.8, 0.07), (2.5, 0.035), (6.0, 0.015)):
         points = points + _waves(points, frequency) * uniform(points, 0, 1, len(points), 1, 1).pow(1.5) * most

@@ -29,6 +29,7 @@ from pcstudio.settings.card import Score
 from pcstudio.settings.events import Begun, Status, Validated
 from pcstudio.settings.job import CHECKPOINT_FILE, MODEL_FOLDER, RECIPE_FILE, SAMPLES_FOLDER, EvaluationJob, TrainingJob
 from pcstudio.settings.monitor import Halted, Monitor, Request
+from pcstudio.settings.recipe import read_recipe
 from pcstudio.settings.tables import percent
 
 CHECKPOINT_SECONDS = 300
@@ -38,7 +39,7 @@ _REQUESTS: tuple[Request | None, ...] = (None, "pause", "stop", "cancel")
 def train(job: TrainingJob, run: Path, team: Team, monitor: Monitor) -> Status:
     """Starts the run in this folder, or takes it up from its checkpoint."""
     carries_on = (run / CHECKPOINT_FILE).exists() and (run / RECIPE_FILE).exists()
-    loop = _Loop(Course(job, run.name, team, monitor, run / RECIPE_FILE if carries_on else None), run)
+    loop = _Loop(Course(job, run.name, team, monitor, read_recipe(run / RECIPE_FILE) if carries_on else None), run)
     with repeatable(team.device):
         stopped = loop.run()
     if team.leads:

@@ -85,8 +85,8 @@ class Context:
 
     def original(self, source: Source) -> Cloud:
         stamp = self.stamp(source)
-        expected = 2 * stamp[0] if stamp and source.kind == "file" else 0
-        return self._caches.clouds.get((source, stamp), lambda: self._read(source), expected)
+        size = stamp[0] if stamp and source.kind == "file" else 0
+        return self._caches.clouds.get((source, stamp), lambda: self._read(source, size), 2 * size)
 
     def cloud(self, source: Source) -> Cloud:
         return self.original(source).in_lengths()
@@ -98,9 +98,9 @@ class Context:
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         return self._caches.others.get(key, make)
 
-    def _read(self, source: Source) -> Cloud:
+    def _read(self, source: Source, size: int) -> Cloud:
         if source.kind == "file":
-            if (stamp := self.stamp(source)) and stamp[0] > _LARGE_FILE:
+            if size > _LARGE_FILE:
                 release_freed_memory()
             return read(Path(source.path))
         if not source.kind.isidentifier():

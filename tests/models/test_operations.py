@@ -88,8 +88,10 @@ def test_pooling_and_its_gradients(name, seed, clouds, k, width):
         )
         return [out, *(grad for grad in grads if grad is not None)]
 
+    # The kernel's GELU is a series, whose slope is good to a few millionths.
+    floor = 1e-5 if "smooth" in name else 1e-6
     for tuned, plain in zip(*both(step), strict=True):
-        assert (tuned - plain).norm() <= 1e-4 * plain.norm() + 1e-5
+        assert (tuned - plain).norm() <= 1e-4 * plain.norm() + floor
 
 
 def test_per_point_products_are_the_edge_layer():
