@@ -12,15 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.scenery import grounds, plain, rooms
-from benchmarks.scenery.furniture import Models, read_models
-from benchmarks.scenery.scoring import overlaps, planes_and_dbscan, share_found
+from benchmarks.scene_scoring import overlaps, planes_and_dbscan, share_found
 from benchmarks.tools import best_seconds, command
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.scenes import looks_like_scene
-from pcstudio.geometry.scenes.controls import Controls
-from pcstudio.geometry.scenes.split import analyse
+from pcstudio.scenes import looks_like_scene
+from pcstudio.scenes.controls import Controls
+from pcstudio.scenes.split import analyse
+from synthetic import fixed_scenes, grounds, rooms
+from synthetic.furniture import Models, read_models
 
 FIRST_SEED = 500_000
 MILLION = 1_000_000
@@ -46,13 +46,13 @@ def found(scenes: int, models: Models | None = None) -> Iterator[tuple[str, floa
 
 def measure() -> Iterator[tuple[str, float, str]]:
     yield from found(2)
-    small, large = (plain.dining_room(count).points for count in (50_000, MILLION // 2))
+    small, large = (fixed_scenes.dining_room(count).points for count in (50_000, MILLION // 2))
     yield "split a room, 50,000 points", best_seconds(partial(_split, small)), "s"
     yield "split a room, 0.5M points", (ours := best_seconds(partial(_split, large), 1)), "s"
     theirs = best_seconds(partial(planes_and_dbscan, large), 1)
     yield "speed against planes and DBSCAN, a room of 0.5M points", theirs / ours, "x"
     for count, bays in ((MILLION // 2, 5), (5 * MILLION, 16)):
-        park, size = plain.car_park(count, bays), f"{count / MILLION:g}M points"
+        park, size = fixed_scenes.car_park(count, bays), f"{count / MILLION:g}M points"
         with tempfile.TemporaryDirectory() as name:
             write_ply(scan := Path(name, "park.ply"), cloud := Cloud(park.points))
             seconds = best_seconds(partial(command, "split", scan, "--out", Path(name, "out")), 1)

@@ -36,10 +36,10 @@ def _examples(folder: Path, count: int) -> Path:
 
 
 def _refit(files: list[Path], count: int, draft: str) -> tuple[str, float, str]:
-    from pcstudio.jobs.inference_source import Source
+    from pcstudio.inference.context import Context
+    from pcstudio.inference.handlers import teach
+    from pcstudio.inference.source import Source
     from pcstudio.models import kernels
-    from pcstudio.service import teach
-    from pcstudio.service.context import Context
 
     kernels.require()
     context, session, turns = Context(), str(count), np.arange(count) % len(files)
@@ -65,7 +65,7 @@ def _clusters(count: int, width: int) -> tuple[np.ndarray, np.ndarray]:
 def _tsne(count: int) -> Figures:
     from sklearn.manifold import TSNE, trustworthiness
 
-    from pcstudio.learning.project import tsne
+    from pcstudio.embeddings.projection import tsne
 
     points, maps = _clusters(count, 32)[0], []
     ours = best_seconds(lambda: maps.append(tsne(points)), 1)

@@ -13,16 +13,16 @@ import psutil
 import torch
 
 from benchmarks.tools import SHARED, best_seconds, clouds, command
+from pcstudio.evaluation.evaluate import evaluate
 from pcstudio.geometry.examples import NAMES
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.requests import evaluation_job
-from pcstudio.learning.augment import augment
-from pcstudio.learning.evaluation import evaluate
 from pcstudio.models import kernels
+from pcstudio.monitor import Monitor
 from pcstudio.settings.job import new_architecture
-from pcstudio.settings.monitor import Monitor
 from pcstudio.settings.recipe import plan
+from pcstudio.training.augment import augment
 
 PLAIN_BATCH = 32
 RACE_EPOCHS = 30

@@ -179,7 +179,7 @@ def reopen(driver: Driver) -> Script:
 
 def _drive(script: Callable[[Driver], Script], folder: Path, launched: float) -> int:
     from pcstudio import cli
-    from pcstudio.jobs.inference import Service
+    from pcstudio.inference.client import Service
 
     # Hooking in here keeps the order of the real start: the inference process first, then Qt.
     def request(service: Service, *arguments: Any, **options: Any) -> Any:
@@ -269,10 +269,10 @@ def _write_inputs(folder: Path) -> None:
 
 def _save_workspace(home: Path, file: Path, count: int) -> None:
     """As the window would leave it, with one real answer standing for all."""
-    from pcstudio.jobs.inference_protocol import encode, read
-    from pcstudio.jobs.inference_source import Source
-    from pcstudio.service.classify import classify
-    from pcstudio.service.context import Context
+    from pcstudio.inference.context import Context
+    from pcstudio.inference.handlers.classify import classify
+    from pcstudio.inference.protocol import encode, read
+    from pcstudio.inference.source import Source
     from pcstudio.workspace.objects import Entry
     from pcstudio.workspace.state import Workspace
 

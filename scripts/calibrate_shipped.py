@@ -11,13 +11,13 @@ import torch
 
 from pcstudio.datasets.layouts import list_dataset, locate
 from pcstudio.datasets.objects import load_objects
-from pcstudio.learning.augment import augment
-from pcstudio.learning.calibrate import Sample, balanced_draw, calibrate_on, read_sample
+from pcstudio.evaluation.calibration import Sample, balanced_draw, calibrate_on, read_sample
 from pcstudio.models import kernels
+from pcstudio.models.card import model_folder
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.model import Model
-from pcstudio.settings.card import model_folder
 from pcstudio.settings.recipe import Augmentation
+from pcstudio.training.augment import augment
 
 MISREAD = 0.1
 ROUND = 40

@@ -15,7 +15,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (runs before anything checks the v
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from pcstudio.settings.system import install_advice, missing_packages  # noqa: E402
+from pcstudio.system import install_advice, missing_packages  # noqa: E402
 
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")

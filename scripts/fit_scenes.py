@@ -17,23 +17,23 @@ import torch
 from scipy.sparse import csr_array
 from torch import nn
 
-from benchmarks.scenery import grounds, rooms
-from benchmarks.scenery.furniture import Models, read_models
-from benchmarks.scenery.scanning import Known, sampled, untidy
 from pcstudio.geometry.rotation import random_rotation
-from pcstudio.geometry.scenes.joining import join
-from pcstudio.geometry.scenes.network import FOLDER, Network
-from pcstudio.geometry.scenes.overview import look_over
-from pcstudio.geometry.scenes.patches import SPRAWL, cut_patches
-from pcstudio.geometry.scenes.pieces import Contacts, Pieces, pair_features
-from pcstudio.geometry.scenes.standing import find_standing
+from pcstudio.scenes.joining import join
+from pcstudio.scenes.mlp import FOLDER, Mlp
+from pcstudio.scenes.overview import look_over
+from pcstudio.scenes.patches import SPRAWL, cut_patches
+from pcstudio.scenes.pieces import Contacts, Pieces, pair_features
+from pcstudio.scenes.standing import find_standing
+from synthetic import grounds, rooms
+from synthetic.furniture import Models, read_models
+from synthetic.scanning import Known, sampled, untidy
 
 FIRST_SEED = 1_000_000
 
 
 def fit(
     features: np.ndarray, targets: np.ndarray, weights: np.ndarray, widths: list[int], epochs: int, blur: float = 0.22
-) -> Network:
+) -> Mlp:
     """Weighted logistic loss on each column of targets. Noise on the inputs keeps it from trusting any one."""
     torch.manual_seed(0)
     some = features[:: len(features) // 100_000 + 1].astype(np.float32)
@@ -58,10 +58,10 @@ def fit(
     layers = [torch.cat([linear.weight.T, linear.bias[None]]).detach().numpy() for linear in linears]
     layers[0][:-1] /= deviation[:, None]
     layers[0][-1] -= mean @ layers[0][:-1]
-    return Network(layers)
+    return Mlp(layers)
 
 
-def save(name: str, network: Network) -> None:
+def save(name: str, network: Mlp) -> None:
     np.savez(FOLDER / f"{name}.npz", *network.layers)
 
 
@@ -105,7 +105,7 @@ def fit_overview(models: Models) -> None:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TeachResult:
     """A scene's patches, and how many points of each known object (column 0: of walls and ground) are in each."""
 
     pieces: Pieces
@@ -118,7 +118,7 @@ class Lesson:
         return counts / counts.sum(1, keepdims=True)
 
 
-def lesson(scene: Known, rng: np.random.Generator) -> Lesson | None:
+def lesson(scene: Known, rng: np.random.Generator) -> TeachResult | None:
     """Sizes are stretched a little, since real furniture varies more than generated furniture does."""
     stretch = np.exp(rng.normal(0, 0.05, 3) + rng.normal(0, 0.05)) * (1 if rng.random() < 0.88 else rng.uniform(8, 15))
     standing = find_standing(scene.points * stretch, np.array([0.0, 0, 1]))
@@ -129,16 +129,16 @@ def lesson(scene: Known, rng: np.random.Generator) -> Lesson | None:
         pieces.scene[SPRAWL] = rng.uniform(4, 12)
     above = standing.cells >= 0
     members = csr_array((np.ones(above.sum()), (patches[standing.cells[above]], scene.instances[above])))
-    return Lesson(pieces, contacts, members)
+    return TeachResult(pieces, contacts, members)
 
 
-def lessons(models: Models, seeds: range) -> list[Lesson]:
+def lessons(models: Models, seeds: range) -> list[TeachResult]:
     makers = [rooms.room] * 8 + [grounds.yard] * 2 + [grounds.street, grounds.tabletop]
     made = (lesson(makers[seed % len(makers)](seed, models), np.random.default_rng(seed)) for seed in seeds)
     return [one for one in made if one]
 
 
-def play(lesson: Lesson, network: Network | None, rng: np.random.Generator) -> tuple[list[np.ndarray], ...]:
+def play(lesson: TeachResult, network: Mlp | None, rng: np.random.Generator) -> tuple[list[np.ndarray], ...]:
     """Joins a scene as the network would, or by the blurred truth. Returns examples of pairs and of single pieces."""
     pairs, singles = [], []
 
@@ -163,7 +163,7 @@ def stacked(examples: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:
     return [np.concatenate(column) for column in zip(*examples, strict=True)]
 
 
-def fit_joining(course: list[Lesson]) -> None:
+def fit_joining(course: list[TeachResult]) -> None:
     """Each round learns from the pieces that the last round's network makes, its mistakes included."""
     rng, network, pairs = np.random.default_rng(0), None, []
     for part, epochs in ((course[::8], 3), (course[1::3], 4), (course, 8)):

@@ -14,12 +14,12 @@ import pcstudio
 from pcstudio.datasets.layouts import list_dataset, locate
 from pcstudio.datasets.objects import load_objects
 from pcstudio.datasets.splits import hold_out
-from pcstudio.learning.augment import augment
 from pcstudio.models import kernels
-from pcstudio.models.ops.neighbours import sample
-from pcstudio.settings.monitor import Monitor
+from pcstudio.models.ops.neighbours import farthest_points
+from pcstudio.monitor import Monitor
 from pcstudio.settings.paths import RESOURCES
 from pcstudio.settings.recipe import Augmentation, Recipe, read_recipe
+from pcstudio.training.augment import augment
 
 SCANS_AN_OBJECT = 3
 YCB = {"bowl": "bowl", "mug": "cup", "*_cups": "cup", "*_bottle": "bottle", "bleach_cleanser": "bottle"}
@@ -30,7 +30,7 @@ Examples = list[tuple[np.ndarray, str]]
 
 def held_out(modelnet: str) -> dict[str, Examples]:
     recipe = Recipe.model_validate(read_recipe(RESOURCES / "recipes" / "moment.json"))
-    objects = load_objects(list_dataset(locate(modelnet)), ("train",), Monitor(), sample, recipe.pool)
+    objects = load_objects(list_dataset(locate(modelnet)), ("train",), Monitor(), farthest_points, recipe.pool)
     held = hold_out(objects, recipe.validation)[1]
     furniture = [index for index in held if objects.items[index].label in recipe.room_classes] * SCANS_AN_OBJECT
     torch.manual_seed(0)

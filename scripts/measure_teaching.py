@@ -6,9 +6,9 @@ import numpy as np
 
 import pcstudio
 from pcstudio.datasets.layouts import list_dataset, locate
-from pcstudio.learning.teach import Features, describe, teach
 from pcstudio.models import kernels
-from pcstudio.models.model import Reading
+from pcstudio.models.model import NetworkOutput
+from pcstudio.teaching.fit import Features, describe, teach
 
 EXAMPLES = DRAWS = 10
 WAYS = {"shape alone": (False, False), "default": (False, None), "with --up": (True, None)}
@@ -31,7 +31,7 @@ def main(dataset: str, name: str = "moment") -> None:
         for way, (told, size) in WAYS.items():
             lesson = teach(model, [item.label for item in drawn], any_pose, upright if told else None, size=size)
             embeddings, measures = Features(*(part[:, 0] for part in tests[lesson.cues.up]))
-            answers = lesson.model.conclude(Reading(None, embeddings, None), measures)
+            answers = lesson.model.conclude(NetworkOutput(None, embeddings, None), measures)
             accuracy = np.mean(np.bincount(truth, answers.probabilities.argmax(1) == truth) / np.bincount(truth))
             confidence = answers.probabilities.max(1).mean()
             results[way].append((accuracy, lesson.accuracies[lesson.cues], confidence, answers.unsure.mean()))

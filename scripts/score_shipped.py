@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from pcstudio.settings.card import CARD_FILE, Score, model_folder, read_card
+from pcstudio.models.card import CARD_FILE, Score, model_folder, read_card
 
 dataset, name = sys.argv[1:]
 printed = subprocess.check_output([sys.executable, "-m", "pcstudio", "evaluate", dataset, "--model", name, "--json"])

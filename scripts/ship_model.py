@@ -13,13 +13,13 @@ from safetensors.torch import load_file
 
 from pcstudio.datasets.layouts import list_dataset, locate
 from pcstudio.datasets.objects import load_objects
-from pcstudio.learning.svm import fit_svm
+from pcstudio.evaluation.svm import fit_svm
+from pcstudio.models.card import ModelCard, Preparation, Provenance, model_folder
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.model import Model
 from pcstudio.models.network import build_network
-from pcstudio.settings.card import ModelCard, Preparation, Provenance, model_folder
+from pcstudio.monitor import Monitor
 from pcstudio.settings.job import new_architecture
-from pcstudio.settings.monitor import Monitor
 
 DESCRIPTIONS = {
     "moment": "Fast, and the same answer in any pose; better still when told which way is up",

@@ -12,7 +12,7 @@ from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.settings.names import DEFAULT_MODEL, Axis
 
 if TYPE_CHECKING:
-    from pcstudio.geometry.prepare import Shape
+    from pcstudio.geometry.prepare import PreparedCloud
     from pcstudio.models.model import Model
 
 FILES_A_ROUND = 64
@@ -65,11 +65,11 @@ def classify(
 
 def _classified(files: list[Path], model: "Model", up: Axis | None) -> Iterator[Record]:
     from pcstudio.formats import read
-    from pcstudio.geometry.scenes import looks_like_scene
     from pcstudio.models import kernels
-    from pcstudio.models.parallel import each
+    from pcstudio.models.parallel import parallel_map
+    from pcstudio.scenes import looks_like_scene
 
-    def load(path: Path) -> "tuple[Shape | None, Record]":
+    def load(path: Path) -> "tuple[PreparedCloud | None, Record]":
         try:
             cloud = read(path)
             return model.prepare(cloud), {"scene": True, "unsure": True} if looks_like_scene(cloud) else {}
@@ -80,7 +80,7 @@ def _classified(files: list[Path], model: "Model", up: Axis | None) -> Iterator[
         kernels.expect(len(files))
     for start in range(0, len(files), FILES_A_ROUND):
         paths = files[start : start + FILES_A_ROUND]
-        loaded = each(load, paths)
+        loaded = parallel_map(load, paths)
         predictions = iter(model.predict([shape for shape, _ in loaded if shape], up))
         for path, (shape, notes) in zip(paths, loaded, strict=True):
             yield {"file": str(path)} | (asdict(next(predictions)) if shape else {}) | notes

@@ -10,7 +10,7 @@ from rich.progress import Progress as Bars
 from rich.table import Column, Table
 from rich.text import Text
 
-from pcstudio.settings import tables
+from pcstudio.evaluation import tables
 from pcstudio.settings.events import Begun, Event, Progress, State, Step, describe, duration
 
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pcstudio.errors import PcstudioError
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.paths import cache_folder, data_folder
-from pcstudio.settings.system import install_advice, missing_packages
+from pcstudio.system import install_advice, missing_packages
 
 PACKAGES = ("pcstudio", "torch", "numpy", "numba", "scikit-learn", "h5py", "PySide6-Essentials", "pyvista", "vtk")
 PROBE_SECONDS = 60

@@ -54,7 +54,7 @@ def evaluate(
     from pcstudio.cli.display import show_events
     from pcstudio.cli.runner import print_evaluation, start
     from pcstudio.jobs.requests import evaluation_job
-    from pcstudio.settings.monitor import Monitor
+    from pcstudio.monitor import Monitor
 
     job = evaluation_job(
         dataset,
@@ -71,7 +71,7 @@ def evaluate(
     if out:
         return start(job, out, quiet=quiet, queue=queue, as_json=as_json)
 
-    from pcstudio.learning import evaluation
+    from pcstudio.evaluation import evaluate as evaluation
 
     with show_events(quiet) as show:
         result = evaluation.evaluate(job, Monitor(show))

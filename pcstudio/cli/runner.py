@@ -10,15 +10,16 @@ from pathlib import Path
 
 from pcstudio.cli.display import print_table, show_events
 from pcstudio.errors import PcstudioError, UsageError
-from pcstudio.jobs.folder import JobFolder
+from pcstudio.evaluation import tables
+from pcstudio.evaluation.results import REPORT_FILE, Evaluation, StudyResult
+from pcstudio.jobs.folder import Job, JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.queue import turn_on
 from pcstudio.jobs.worker import pause_on_interrupt, work
-from pcstudio.settings import tables
+from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Status
-from pcstudio.settings.job import MODEL_FOLDER, EvaluationJob, Job, StudyJob, TrainingJob
-from pcstudio.settings.monitor import Halted, Monitor
-from pcstudio.settings.results import REPORT_FILE, Evaluation, StudyResult
+from pcstudio.settings.job import MODEL_FOLDER, EvaluationJob, StudyJob
+from pcstudio.training.job import TrainingJob
 
 
 def leads() -> bool:
@@ -69,11 +70,11 @@ def perform(job: Job, folder: JobFolder, monitor: Monitor, queue: bool) -> Statu
 
         return run_study(job, folder, monitor, lambda part, place, watcher: perform(part, place, watcher, queue))
 
-    from pcstudio.learning.evaluation import evaluate
-    from pcstudio.learning.report import write_evaluation
-    from pcstudio.learning.team import join_team
-    from pcstudio.learning.training import train
+    from pcstudio.evaluation.evaluate import evaluate
+    from pcstudio.evaluation.report import write_evaluation
     from pcstudio.models.device import pick_device
+    from pcstudio.training.distributed import join_process_group
+    from pcstudio.training.loop import train
 
     device = pick_device(job.device)
     name = f"{device.type}:{device.index}" if device.index else device.type
@@ -83,8 +84,8 @@ def perform(job: Job, folder: JobFolder, monitor: Monitor, queue: bool) -> Statu
         if isinstance(job, EvaluationJob):
             write_evaluation(evaluate(job, monitor), folder.path)
             return "finished"
-        with join_team(device) as team:
-            return train(job, folder.path, team, monitor)
+        with join_process_group(device) as group:
+            return train(job, folder.path, group, monitor)
 
 
 def print_results(folder: JobFolder, job: Job, as_json: bool = False) -> None:
@@ -113,20 +114,20 @@ def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
 
 
 def rehearse(job: TrainingJob, quiet: bool, as_json: bool) -> int:
-    from pcstudio.learning.course import Course
-    from pcstudio.learning.estimate import estimate
-    from pcstudio.learning.team import Team
     from pcstudio.models.device import pick_device
+    from pcstudio.training.distributed import ProcessGroup
+    from pcstudio.training.estimate import estimate
+    from pcstudio.training.setup import TrainingSetup
 
     with show_events(quiet or as_json) as show:
         monitor = Monitor((lambda event: print(event.model_dump_json(), flush=True)) if as_json else show)
-        course = Course(job, "", Team(pick_device(job.device)), monitor)
-        monitor.emit(estimate(course))
+        setup = TrainingSetup(job, "", ProcessGroup(pick_device(job.device)), monitor)
+        monitor.emit(estimate(setup))
     if not as_json:
-        counts = [[row.name, str(row.train), str(row.test)] for row in course.data.summary.classes]
+        counts = [[row.name, str(row.train), str(row.test)] for row in setup.data.summary.classes]
         print_table(tables.Table(["Class", "Train", "Test"], counts))
         print()
         print_table(
-            tables.Table(["Setting", "Value"], [[name, str(value)] for name, value in course.settings().items()])
+            tables.Table(["Setting", "Value"], [[name, str(value)] for name, value in setup.settings().items()])
         )
     return 0

@@ -41,11 +41,11 @@ def split(
     from concurrent.futures import ThreadPoolExecutor
 
     from pcstudio.formats import read
-    from pcstudio.formats.scene import SceneObject, SplitScene, check_folder, check_labelled_suffix
-    from pcstudio.geometry.scenes.controls import Controls
-    from pcstudio.geometry.scenes.scene import Scene, members
-    from pcstudio.geometry.scenes.split import analyse
-    from pcstudio.settings.card import read_card
+    from pcstudio.models.card import read_card
+    from pcstudio.scenes.controls import Controls
+    from pcstudio.scenes.export import SceneObject, SplitScene, check_folder, check_labelled_suffix
+    from pcstudio.scenes.scene import Scene, members
+    from pcstudio.scenes.split import analyse
 
     controls = Controls(separation, smallest)
     check_folder(out)

@@ -5,16 +5,16 @@ from functools import partial
 
 from pcstudio.datasets.layouts import list_dataset
 from pcstudio.errors import PcstudioError
-from pcstudio.jobs.folder import JobFolder
+from pcstudio.evaluation.report import write_study
+from pcstudio.evaluation.results import Evaluation, StudyResult, StudyRow
+from pcstudio.jobs.folder import Job, JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.requests import evaluation_job, training_job
 from pcstudio.jobs.worker import work
-from pcstudio.learning.report import write_study
+from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Event, Note, State, Status
-from pcstudio.settings.job import Job, StudyJob
-from pcstudio.settings.monitor import Halted, Monitor
-from pcstudio.settings.results import Evaluation, StudyResult, StudyRow
-from pcstudio.settings.studies import find_study
+from pcstudio.settings.job import StudyJob
+from pcstudio.training.studies import find_study
 
 
 def run_study(

@@ -12,9 +12,9 @@ from pcstudio.settings.names import DEFAULT_MODEL, Axis
 
 if TYPE_CHECKING:
     from pcstudio.datasets.listing import Item, Listing
-    from pcstudio.geometry.prepare import Shape
-    from pcstudio.learning.teach import Lesson
+    from pcstudio.geometry.prepare import PreparedCloud
     from pcstudio.models.model import Model
+    from pcstudio.teaching.fit import TeachResult
 
 
 def teach(
@@ -45,7 +45,7 @@ def teach(
         Use the up axis whatever the examples show.
     """
     from pcstudio.datasets.layouts import list_dataset
-    from pcstudio.settings.card import require_unused
+    from pcstudio.models.card import require_unused
 
     if force_up and not up:
         raise UsageError("--force-up needs --up x, y or z")
@@ -57,8 +57,8 @@ def teach(
     if len({item.label for item in items}) < 2:
         raise UsageError(f"{folder} needs a subfolder of examples for each class, and at least two classes")
 
-    from pcstudio.learning.teach import choose_examples, save_taught, teach_shapes
     from pcstudio.models.folder import load_model
+    from pcstudio.teaching.fit import choose_examples, save_taught, teach_shapes
 
     for note in listing.ignored:
         _note(f"Left out: {note}")
@@ -81,10 +81,10 @@ def teach(
     return int(len(shapes) < len(chosen))
 
 
-def _read(listing: "Listing", items: "list[Item]", model: "Model") -> "dict[Item, Shape]":
+def _read(listing: "Listing", items: "list[Item]", model: "Model") -> "dict[Item, PreparedCloud]":
     from pcstudio.cli.display import show_events
     from pcstudio.models import kernels
-    from pcstudio.settings.monitor import Monitor
+    from pcstudio.monitor import Monitor
 
     kernels.expect(len(items))
     shapes, failures = {}, []
@@ -99,7 +99,7 @@ def _read(listing: "Listing", items: "list[Item]", model: "Model") -> "dict[Item
     return shapes
 
 
-def _report(lesson: "Lesson", items: "list[Item]", up: Axis | None) -> None:
+def _report(lesson: "TeachResult", items: "list[Item]", up: Axis | None) -> None:
     counts, cues, accuracies = Counter(item.label for item in items), lesson.cues, lesson.accuracies
     print(f"Taught {len(counts)} classes: " + ", ".join(f"{name} ({counts[name]:,})" for name in lesson.model.classes))
     if accuracies[cues] is None:

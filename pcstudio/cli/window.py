@@ -15,8 +15,8 @@ def window(*paths: Path) -> int:
     paths
         Files or folders to load and classify.
     """
-    from pcstudio.jobs.inference import Service
-    from pcstudio.settings.system import install_advice, missing_packages
+    from pcstudio.inference.client import Service
+    from pcstudio.system import install_advice, missing_packages
 
     if paths and not os.path.lexists(paths[0]) and (meant := get_close_matches(str(paths[0]), COMMANDS, 1, 0.7)):
         raise UsageError(f"{paths[0]} is neither a file nor a command; did you mean {meant[0]}?")

@@ -14,7 +14,7 @@ from pcstudio.errors import PcstudioError, ShapeError
 from pcstudio.geometry.prepare import FEWEST_POINTS, Sampler, prepare
 from pcstudio.geometry.rotation import stand_upright
 from pcstudio.geometry.sampling import farthest_points
-from pcstudio.settings.monitor import Monitor
+from pcstudio.monitor import Monitor
 
 POINTS = 1024
 

@@ -9,8 +9,8 @@ from pcstudio.datasets.duplicates import alike_groups, find_copies
 from pcstudio.datasets.listing import Listing
 from pcstudio.datasets.objects import POINTS, Objects, load_objects
 from pcstudio.geometry.prepare import Sampler
+from pcstudio.monitor import Monitor
 from pcstudio.settings.events import ClassCount, DataSummary
-from pcstudio.settings.monitor import Monitor
 
 TRAINING_SPLITS = ("train", "validation")
 

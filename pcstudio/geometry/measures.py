@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcstudio.geometry.prepare import Shape
+from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, stand_upright
 
 COUNT = 12
@@ -14,7 +14,7 @@ _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _HEADINGS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
-def measure(shape: Shape, up: Up | None = None) -> np.ndarray:
+def measure(shape: PreparedCloud, up: Up | None = None) -> np.ndarray:
     """(COUNT,) float32. Adding the radius to a proportion gives a real length."""
     points = (shape.points - shape.points.mean(0)).T
     measures = np.zeros(COUNT, np.float32)

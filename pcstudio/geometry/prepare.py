@@ -31,18 +31,18 @@ Sampler = Callable[[np.ndarray, int, float], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class PreparedCloud:
     points: np.ndarray
     """(n, 3) float64 in farthest-point order, centred, with an RMS radius of 1."""
     centre: np.ndarray
     scale: float
     """`points * scale + centre` are lengths in the cloud's own frame."""
 
-    def turned(self, rotation: np.ndarray) -> "Shape":
-        return Shape(self.points @ rotation.T, self.centre, self.scale)
+    def turned(self, rotation: np.ndarray) -> "PreparedCloud":
+        return PreparedCloud(self.points @ rotation.T, self.centre, self.scale)
 
 
-def prepare(source: Cloud | ArrayLike, points: int = 1024, sampler: Sampler = farthest_points) -> Shape:
+def prepare(source: Cloud | ArrayLike, points: int = 1024, sampler: Sampler = farthest_points) -> PreparedCloud:
     cloud = source.in_lengths() if isinstance(source, Cloud) else _as_cloud(source)
     try:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -62,7 +62,7 @@ def _as_cloud(source: ArrayLike) -> Cloud:
     return Cloud(points if finite.all() else points[finite.all(1)])
 
 
-def _prepare(every_point: np.ndarray, count: int, sampler: Sampler) -> Shape:
+def _prepare(every_point: np.ndarray, count: int, sampler: Sampler) -> PreparedCloud:
     if len(every_point) < FEWEST_POINTS:
         raise ShapeError(f"has too few points to classify: {len(every_point)}, where {FEWEST_POINTS} are needed")
     points, keep = _candidates(every_point)
@@ -82,7 +82,7 @@ def _prepare(every_point: np.ndarray, count: int, sampler: Sampler) -> Shape:
     if len(points) < FEWEST_POINTS:  # Repeats and strays must not cost a small cloud its answer.
         points = with_points_between(points, FEWEST_POINTS - len(points))
     shift, stretch = _extent(points)
-    return Shape((points - shift) / stretch, centre + shift * scale, scale * stretch)
+    return PreparedCloud((points - shift) / stretch, centre + shift * scale, scale * stretch)
 
 
 def _require_distinct(count: int) -> None:

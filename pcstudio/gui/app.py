@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.opengl import request_format
-from pcstudio.jobs.inference import Service
+from pcstudio.inference.client import Service
 
 
 def application() -> QApplication:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QLabel
 
 from pcstudio.gui.widgets import Debounce
-from pcstudio.jobs.inference import Priority
+from pcstudio.inference.client import Priority
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

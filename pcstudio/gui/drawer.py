@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QWidget
 
 from pcstudio.gui import theme
 from pcstudio.gui.widgets import column, frame, label, row, tool_button
-from pcstudio.workspace.events import Event
+from pcstudio.workspace.signal import Signal
 
 _SHARE = 0.53
 
@@ -19,7 +19,7 @@ class Dock:
         self.title = title
         self.widget: QWidget | None = None
         """Built when the dock is first opened."""
-        self.toggled: Event[[bool]] = Event()
+        self.toggled: Signal[[bool]] = Signal()
         self.button = tool_button(icon, "", self.toggle, checkable=True, text=title)
         self._drawer = drawer
         self._build = build

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox
 
 from pcstudio.errors import ModelError
 from pcstudio.gui.widgets import dress_picker, plain_tip
-from pcstudio.settings.card import read_card
+from pcstudio.models.card import read_card
 from pcstudio.settings.names import AXES, SHIPPED_MODELS
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import Signal as QtSignal
 from PySide6.QtGui import QAction, QPixmap
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -24,11 +25,11 @@ from pcstudio.gui.status import Progress
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.widgets import Callback
 from pcstudio.gui.window import Window
-from pcstudio.jobs.inference import Service
+from pcstudio.inference.client import Service
 from pcstudio.settings.paths import data_folder
-from pcstudio.workspace.events import Event
 from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.session import Session
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 
 _CHECK_SECONDS = 2.0
@@ -39,7 +40,7 @@ _LAYOUT_MILLISECONDS = 250
 class _Pump(QObject):
     """Brings a call from any thread over to the GUI thread; calls that pile up there count as one."""
 
-    _woken = Signal()
+    _woken = QtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,7 +62,7 @@ class Studio:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.workspace = workspace = Workspace(data_folder() / "workspace")
-        self.closing: Event[[]] = Event()
+        self.closing: Signal[[]] = Signal()
         self.split_scene: Callable[[str], object] | None = None
         """Set by the feature that can split a scene, given its id."""
         self.class_color = ClassColors(workspace)

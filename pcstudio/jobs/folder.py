@@ -6,20 +6,22 @@ import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import psutil
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from pcstudio.errors import PcstudioError, UsageError
+from pcstudio.evaluation.results import RESULT_FILE
 from pcstudio.formats.output import atomic_write, safe_name
+from pcstudio.monitor import HaltRequest
 from pcstudio.settings.events import Event, State
-from pcstudio.settings.job import FORMAT_VERSION, JOB_FILE, Job
-from pcstudio.settings.monitor import Request
+from pcstudio.settings.job import FORMAT_VERSION, JOB_FILE, EvaluationJob, StudyJob
 from pcstudio.settings.paths import data_folder
-from pcstudio.settings.results import RESULT_FILE
+from pcstudio.training.job import TrainingJob
 
+Job = Annotated[TrainingJob | EvaluationJob | StudyJob, Field(discriminator="kind")]
 Result = TypeVar("Result", bound=BaseModel)
 _children: list[subprocess.Popen[bytes]] = []
 
@@ -89,17 +91,17 @@ class JobFolder:
     def alive(self) -> bool:
         return self.path.is_dir() and is_held(self.lock)
 
-    def ask(self, request: Request | None) -> None:
+    def ask(self, request: HaltRequest | None) -> None:
         if request is None:
             self._request.unlink(missing_ok=True)
         else:
             with atomic_write(self._request) as temporary:
                 temporary.write_text(request, "ascii")
 
-    def asked(self) -> Request | None:
+    def asked(self) -> HaltRequest | None:
         with suppress(OSError):
             text = self._request.read_bytes()
-            return next((request for request in get_args(Request) if request.encode() == text), None)
+            return next((request for request in get_args(HaltRequest) if request.encode() == text), None)
         return None
 
     def launch(self, *options: str) -> None:

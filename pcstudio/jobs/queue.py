@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 
 from pcstudio.formats.output import safe_name
 from pcstudio.jobs.folder import is_held
+from pcstudio.monitor import Monitor
 from pcstudio.settings.events import State
-from pcstudio.settings.monitor import Monitor
 from pcstudio.settings.paths import data_folder
 
 

@@ -8,21 +8,13 @@ from typing import Any
 from pcstudio.datasets.layouts import locate
 from pcstudio.errors import UsageError
 from pcstudio.geometry.prepare import FEWEST_POINTS
-from pcstudio.settings.card import read_card
-from pcstudio.settings.job import (
-    DataUp,
-    EvaluationJob,
-    Job,
-    Protocol,
-    Scored,
-    Start,
-    StudyJob,
-    TrainingJob,
-    new_architecture,
-)
+from pcstudio.jobs.folder import Job
+from pcstudio.models.card import read_card
+from pcstudio.settings.job import DataUp, EvaluationJob, Protocol, Scored, StudyJob, new_architecture
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.recipe import RECIPES, Changes, architecture_fields, plan, read_recipe
-from pcstudio.settings.studies import find_study
+from pcstudio.training.job import Start, TrainingJob
+from pcstudio.training.studies import find_study
 
 
 def training_job(

@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 
 from pcstudio.errors import PcstudioError
 from pcstudio.jobs.folder import JobFolder
+from pcstudio.monitor import Halted, HaltRequest, Monitor
 from pcstudio.settings.events import Event, State, Status, describe
 from pcstudio.settings.job import CHECKPOINT_FILE
-from pcstudio.settings.monitor import Halted, Monitor, Request
 
 
 def work(folder: JobFolder, task: Callable[[Monitor], Status], watcher: Monitor) -> Status:
@@ -73,9 +73,9 @@ def explain(error: BaseException) -> str | None:
 
 
 @contextmanager
-def pause_on_interrupt() -> Iterator[Callable[[], Request | None]]:
+def pause_on_interrupt() -> Iterator[Callable[[], HaltRequest | None]]:
     """Ctrl+C or a polite kill asks for a pause, which loses nothing; a second one ends the process at once."""
-    heard: list[Request] = []
+    heard: list[HaltRequest] = []
 
     def hear(number: int, _: object) -> None:
         heard.append("pause")

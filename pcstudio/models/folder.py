@@ -12,12 +12,12 @@ from safetensors.torch import load, save
 
 from pcstudio.errors import ModelError
 from pcstudio.formats.output import atomic_write
+from pcstudio.models.card import CARD_FILE, FORMAT_VERSION, model_folder, read_card
 from pcstudio.models.device import pick_device
 from pcstudio.models.head import LinearHead, TaughtHead
 from pcstudio.models.model import Model
 from pcstudio.models.network import build_network
 from pcstudio.models.novelty import Novelty
-from pcstudio.settings.card import CARD_FILE, FORMAT_VERSION, model_folder, read_card
 from pcstudio.settings.names import DEFAULT_MODEL
 
 

@@ -5,7 +5,7 @@ import torch
 
 from pcstudio.errors import ModelError
 from pcstudio.geometry.align import VIEW_PIXELS
-from pcstudio.geometry.prepare import FEWEST_POINTS, Shape
+from pcstudio.geometry.prepare import FEWEST_POINTS, PreparedCloud
 from pcstudio.geometry.rotation import Up
 from pcstudio.models.model import Model
 from pcstudio.models.riae.network import Riae
@@ -22,7 +22,7 @@ def _riae(model: Model) -> Riae:
 
 
 @torch.no_grad()
-def rebuild(model: Model, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+def rebuild(model: Model, shape: PreparedCloud) -> tuple[np.ndarray, np.ndarray]:
     """The rebuilt cloud, in the frame of `geometry.align.align`, and the three generated views, from 0 to 1."""
     network = _riae(model)
     cloud, drawn = network.decode(torch.from_numpy(model.embed([shape])).to(model.device))
@@ -34,7 +34,7 @@ def rebuild(model: Model, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
 
 
 @torch.no_grad()
-def riae_neighbours(model: Model, shape: Shape, point: int) -> tuple[np.ndarray, np.ndarray]:
+def riae_neighbours(model: Model, shape: PreparedCloud, point: int) -> tuple[np.ndarray, np.ndarray]:
     """Indices of a point's neighbours in space and in feature space, nearest first."""
     network = _riae(model)
     geometry = network.geometry(model.batch([shape]))
@@ -42,14 +42,14 @@ def riae_neighbours(model: Model, shape: Shape, point: int) -> tuple[np.ndarray,
     return geometry.neighbours[0, point].cpu().numpy(), in_features[0, point].cpu().numpy()
 
 
-def point_importance(model: Model, shape: Shape, up: Up | None = None) -> np.ndarray:
+def point_importance(model: Model, shape: PreparedCloud, up: Up | None = None) -> np.ndarray:
     """From 0 to 1 a point: how far the log odds of the answer fall when the patch around it is hidden."""
     points = shape.points
     # Farthest-point order spreads the first points evenly.
     distances = np.square(points[:PATCHES, None] - points).sum(-1)
     hidden = min(int(PATCH_SHARE * len(points)), len(points) - FEWEST_POINTS // 2)
     order = distances.argsort(1)
-    without = [Shape(points[np.sort(kept)], shape.centre, shape.scale) for kept in order[:, hidden:]]
+    without = [PreparedCloud(points[np.sort(kept)], shape.centre, shape.scale) for kept in order[:, hidden:]]
     probabilities = model.answer([shape, *without], up).probabilities.astype(float) + 1e-30
     if probabilities.shape[1] < 2:
         raise ModelError(f"{model.card.name} has no classes to decide between")

@@ -14,22 +14,22 @@ from pcstudio.errors import ModelError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.filling import filled
 from pcstudio.geometry.measures import COUNT, measure
-from pcstudio.geometry.prepare import Shape, prepare
+from pcstudio.geometry.prepare import PreparedCloud, prepare
 from pcstudio.geometry.rotation import Up, stand_upright
 from pcstudio.models import kernels
+from pcstudio.models.card import ModelCard
 from pcstudio.models.head import Head, LinearHead, TaughtHead
 from pcstudio.models.network import Batch, Network
 from pcstudio.models.novelty import LEAST_SURE, Novelty, softmax
-from pcstudio.models.ops.neighbours import sample
-from pcstudio.models.parallel import each
-from pcstudio.settings.card import ModelCard
+from pcstudio.models.ops.neighbours import farthest_points
+from pcstudio.models.parallel import parallel_map
 
 TOP = 5
 CLOUDS_A_ROUND = 512
 # Apple's GPU backend is not thread-safe.
 _ONE_GPU_CALLER = Lock()
 
-Source = Cloud | Shape | ArrayLike
+CloudLike = Cloud | PreparedCloud | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Prediction:
     """The five best classes with their probabilities, best first."""
 
 
-class Reading(NamedTuple):
+class NetworkOutput(NamedTuple):
     """What the network itself says of n shapes."""
 
     logits: np.ndarray | None
@@ -77,18 +77,20 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.card.name!r}: {len(self.classes)} classes, on {self.device}>"
 
-    def predict(self, clouds: Iterable[Source], up: Up | None = None) -> list[Prediction]:
+    def predict(self, clouds: Iterable[CloudLike], up: Up | None = None) -> list[Prediction]:
         """A prediction a cloud. A cloud is a `Cloud` or an (n, 3) array; `up` is "x", "y", "z" or a vector."""
         if not self.classes:
             raise ModelError(f"{self.card.name} was trained without labels: teach it classes, or use its embeddings")
         return self.predictions(self.answer(_listed(clouds), up))
 
-    def embed(self, clouds: Iterable[Source], up: Up | None = None) -> np.ndarray:
+    def embed(self, clouds: Iterable[CloudLike], up: Up | None = None) -> np.ndarray:
         """(n, d) float32."""
         return self.read(_listed(clouds), up).embeddings
 
-    def prepare(self, cloud: Source) -> Shape:
-        return cloud if isinstance(cloud, Shape) else prepare(cloud, self.card.preparation.points, sample)
+    def prepare(self, cloud: CloudLike) -> PreparedCloud:
+        return (
+            cloud if isinstance(cloud, PreparedCloud) else prepare(cloud, self.card.preparation.points, farthest_points)
+        )
 
     def assumed_up(self, up: Up | None) -> Up | None:
         """The card's axis where none is given. A model that was taught without one ignores any."""
@@ -96,15 +98,15 @@ class Model:
             return None
         return self.card.up if up is None else up
 
-    def answer(self, shapes: Sequence[Source], up: Up | None = None) -> Answers:
+    def answer(self, shapes: Sequence[CloudLike], up: Up | None = None) -> Answers:
         measures = np.zeros((len(shapes), COUNT), np.float32)
         if isinstance(self.head, TaughtHead) and self.head.mix.size:
-            shapes = each(self.prepare, shapes)
+            shapes = parallel_map(self.prepare, shapes)
             for row, shape in zip(measures, shapes, strict=True):
                 row[:] = measure(shape, self.assumed_up(up))
         return self.conclude(self.read(shapes, up), measures)
 
-    def conclude(self, reading: Reading, measures: np.ndarray) -> Answers:
+    def conclude(self, reading: NetworkOutput, measures: np.ndarray) -> Answers:
         """All that follows the network. Only a taught head reads the measures."""
         _, embeddings, ups = reading
         if (scores := self.scores(reading, measures)) is None:
@@ -118,7 +120,7 @@ class Model:
             unsure |= self.head.out_of_scale(measures)
         return Answers(probabilities, embeddings, unsure, ups)
 
-    def scores(self, reading: Reading, measures: np.ndarray | None = None) -> np.ndarray | None:
+    def scores(self, reading: NetworkOutput, measures: np.ndarray | None = None) -> np.ndarray | None:
         """(n, classes), uncalibrated."""
         if isinstance(self.head, LinearHead):
             return self.head.scores(reading.embeddings)
@@ -135,23 +137,24 @@ class Model:
         ]
         return [Prediction(*top[0], bool(unsure), top) for top, unsure in zip(tops, answers.unsure, strict=True)]
 
-    def read(self, shapes: Sequence[Source], up: Up | None = None) -> Reading:
+    def read(self, shapes: Sequence[CloudLike], up: Up | None = None) -> NetworkOutput:
         """Runs the network, a few clouds a core. No cloud's result depends on the others."""
         if not len(shapes):
-            probe = Shape(np.random.default_rng(0).normal(size=(64, 3)), np.zeros(3), 1.0)
-            return Reading(*(None if part is None else part[:0] for part in self.read([probe], up)))  # type: ignore[arg-type]
+            probe = PreparedCloud(np.random.default_rng(0).normal(size=(64, 3)), np.zeros(3), 1.0)
+            return NetworkOutput(*(None if part is None else part[:0] for part in self.read([probe], up)))  # type: ignore[arg-type]
         self.network.eval()
         up = self.assumed_up(up)
         step = min(self.network.clouds_at_once, -(-len(shapes) // torch.get_num_threads()))
-        readings: list[Reading] = []
+        readings: list[NetworkOutput] = []
         for start in range(0, len(shapes), CLOUDS_A_ROUND):
             stop = min(start + CLOUDS_A_ROUND, len(shapes))
             kernels.expect(stop - start)
             groups = [shapes[first : min(first + step, stop)] for first in range(start, stop, step)]
-            readings += each(lambda group: self._read_group(group, up), groups)
-        return Reading(*(None if parts[0] is None else np.concatenate(parts) for parts in zip(*readings, strict=True)))  # type: ignore[arg-type]
+            readings += parallel_map(lambda group: self._read_group(group, up), groups)
+        joined = (None if parts[0] is None else np.concatenate(parts) for parts in zip(*readings, strict=True))
+        return NetworkOutput(*joined)  # type: ignore[arg-type]
 
-    def batch(self, shapes: Sequence[Shape], up: Up | None = None) -> Batch:
+    def batch(self, shapes: Sequence[PreparedCloud], up: Up | None = None) -> Batch:
         """On the CPU, where geometry is computed in float64, so that every device sees the same neighbours."""
         counts = [len(shape.points) for shape in shapes]
         points = np.zeros((len(shapes), max(counts), 3))
@@ -160,15 +163,17 @@ class Model:
         told = up is not None and self.card.training.knows_up
         return Batch(torch.from_numpy(points), torch.tensor(counts), torch.full((len(shapes),), told))
 
-    def _read_group(self, clouds: Sequence[Source], up: Up | None) -> Reading:
-        batch = self.batch([filled(self.prepare(cloud), self.card.preparation.fill_to, sample) for cloud in clouds], up)
+    def _read_group(self, clouds: Sequence[CloudLike], up: Up | None) -> NetworkOutput:
+        batch = self.batch(
+            [filled(self.prepare(cloud), self.card.preparation.fill_to, farthest_points) for cloud in clouds], up
+        )
         with _ONE_GPU_CALLER if self.device.type != "cpu" else nullcontext():
             logits, embeddings, ups = (None if part is None else part.cpu().numpy() for part in self.network(batch))
         assert embeddings is not None
-        return Reading(logits, embeddings, ups if ups is None or up is None else ups @ stand_upright(up))
+        return NetworkOutput(logits, embeddings, ups if ups is None or up is None else ups @ stand_upright(up))
 
 
-def _listed(clouds: Iterable[Source]) -> list[Source]:
+def _listed(clouds: Iterable[CloudLike]) -> list[CloudLike]:
     """One cloud on its own counts as a list of one."""
-    single = isinstance(clouds, Cloud | Shape) or getattr(clouds, "ndim", None) == 2
+    single = isinstance(clouds, Cloud | PreparedCloud) or getattr(clouds, "ndim", None) == 2
     return [clouds] if single else list(clouds)  # type: ignore[list-item]

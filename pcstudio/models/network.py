@@ -68,7 +68,7 @@ class Network(nn.Module, ABC):
 
 
 def build_network(architecture: Architecture, classes: int) -> Network:
-    from pcstudio.models.dagcn import Dagcn
+    from pcstudio.models.dagcn.network import Dagcn
     from pcstudio.models.moment.network import Moment
     from pcstudio.models.riae.network import Riae
 

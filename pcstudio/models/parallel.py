@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on every item, in order, without gradients. A call from inside `work` runs in place."""
     threads = torch.get_num_threads()
     if threads > 1 and len(items) > 1:

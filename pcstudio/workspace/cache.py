@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pcstudio.jobs.inference_source import Stamp
+from pcstudio.inference.replies import Result
+from pcstudio.inference.source import Stamp
 from pcstudio.workspace.database import Database, NewerFormat, is_damage
-from pcstudio.workspace.objects import Entry, Result
+from pcstudio.workspace.objects import Entry
 
 FILE = "answers.sqlite"
 FORMAT_VERSION = 1

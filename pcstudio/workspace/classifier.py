@@ -5,9 +5,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pcstudio.jobs.inference import CRASHED, Priority, Request, Service
-from pcstudio.jobs.inference_source import stamp_of
-from pcstudio.workspace.events import Event
+from pcstudio.inference.client import CRASHED, Priority, Request, Service
+from pcstudio.inference.source import stamp_of
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 
 BATCH = 32
@@ -17,8 +17,8 @@ _IN_FLIGHT = 2
 
 class Classifier:
     def __init__(self, workspace: Workspace, service: Service, complain: Callable[[str], object]) -> None:
-        self.progressed: Event[[]] = Event()
-        self.switched: Event[[]] = Event()
+        self.progressed: Signal[[]] = Signal()
+        self.switched: Signal[[]] = Signal()
         """It was paused or resumed."""
         self.done = 0
         """Objects finished since the queue was last empty."""

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pcstudio.jobs.inference_source import Source
-from pcstudio.workspace.events import Event
+from pcstudio.inference.source import Source
 from pcstudio.workspace.history import History
 from pcstudio.workspace.objects import Entry
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.store import Store
 
 Ids = list[str]
@@ -21,11 +21,11 @@ class Collection:
         self.folder = folder
         self.history = History()
         self.entries: dict[str, Entry] = {}
-        self.added: Event[[Ids]] = Event()
-        self.removed: Event[[Ids]] = Event()
-        self.changed: Event[[Ids]] = Event()
+        self.added: Signal[[Ids]] = Signal()
+        self.removed: Signal[[Ids]] = Signal()
+        self.changed: Signal[[Ids]] = Signal()
         """Anything that a row shows."""
-        self.labels_changed: Event[[Ids]] = Event()
+        self.labels_changed: Signal[[Ids]] = Signal()
         self._by_source: dict[Source, Entry] = {}
         self._children: dict[str, dict[str, None]] = {}
         self._store = Store(folder, complain)

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.events import Event
 from pcstudio.workspace.layout import Layout
 from pcstudio.workspace.session import Session
+from pcstudio.workspace.signal import Signal
 
 Method = Literal["PCA", "t-SNE"]
 MOST_ANCHORS = 2500
@@ -28,11 +28,11 @@ class EmbeddingMap:
         self.rows: dict[str, int] = {}
         self.backdrop_names: list[str] = []
         self.backdrop_places = self.places
-        self.stale: Event[[]] = Event()
-        self.changed: Event[[]] = Event()
-        self.laid_out: Event[[]] = Event()
+        self.stale: Signal[[]] = Signal()
+        self.changed: Signal[[]] = Signal()
+        self.laid_out: Signal[[]] = Signal()
         """Every object is in a new place."""
-        self.progressed: Event[[int, int]] = Event()
+        self.progressed: Signal[[int, int]] = Signal()
         """Of t-SNE; 0 of 0 once it has ended, in whatever way."""
         self._session = session
         self._service = session.service

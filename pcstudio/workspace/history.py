@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pcstudio.workspace.events import Event
+from pcstudio.workspace.signal import Signal
 
 DEPTH = 100
 
@@ -19,7 +19,7 @@ class History:
     def __init__(self) -> None:
         self._done: deque[Step] = deque(maxlen=DEPTH)
         self._undone: list[Step] = []
-        self.changed: Event[[]] = Event()
+        self.changed: Signal[[]] = Signal()
 
     @property
     def undo_text(self) -> str:

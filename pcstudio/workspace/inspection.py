@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.rotation import random_rotation, stand_upright, up_vector
-from pcstudio.jobs.inference import Priority, Service
+from pcstudio.inference.client import Priority, Service
+from pcstudio.inference.replies import Result
 from pcstudio.settings.names import Turn
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.events import Event
-from pcstudio.workspace.objects import Result
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
-from pcstudio.workspace.trial import Trial
 
 _DETAILS = ("rebuild", "importance", "neighbours")
 
@@ -40,10 +40,10 @@ class Shown:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class PerturbedResult:
     """What became of the current object under a trial."""
 
-    trial: Trial
+    trial: Perturbation
     points: np.ndarray
     """Those that the model read, as lengths in the file's frame."""
     aligning: np.ndarray
@@ -62,19 +62,19 @@ class Inspection:
         self.budget = budget
         """The most points to draw."""
         self.shown: Shown | None = None
-        self.trial = Trial()
+        self.trial = Perturbation()
         self.seed = 0
         """Of the trial's rotation; 0 where it is not a random one."""
         self.upright = False
-        self.outcome: Outcome | None = None
+        self.outcome: PerturbedResult | None = None
         self.details: dict[str, Any] = {}
         """Slower findings about the trial, by the handler that gave them; see `ask`."""
-        self.shown_changed: Event[[]] = Event()
-        self.started_over: Event[[]] = Event()
+        self.shown_changed: Signal[[]] = Signal()
+        self.started_over: Signal[[]] = Signal()
         """The object or the model is another one."""
-        self.trial_changed: Event[[]] = Event()
-        self.outcome_changed: Event[[]] = Event()
-        self.details_changed: Event[[]] = Event()
+        self.trial_changed: Signal[[]] = Signal()
+        self.outcome_changed: Signal[[]] = Signal()
+        self.details_changed: Signal[[]] = Signal()
         self._workspace = workspace
         self._service = service
         self._pinned: str | None = None
@@ -130,14 +130,14 @@ class Inspection:
         self._try(replace(self.trial, thin=thin, jitter=jitter, cut=cut), self.seed, self.upright)
 
     def reset(self) -> None:
-        self._try(Trial())
+        self._try(Perturbation())
 
     def up_of(self, id: str) -> np.ndarray | None:
         up = self._workspace.up_of(id)
         return None if up is None else up_vector(np.array(up, float) if isinstance(up, tuple) else up)
 
     def ask(self, detail: str, **arguments: Any) -> None:
-        """Has `pcstudio.service.inspect` work out one of the details, unless it already has."""
+        """Has `pcstudio.inference.handlers.inspect` work out one of the details, unless it already has."""
         if self._subject is None or self._asked.get(detail) == arguments:
             return
         self._asked[detail] = dict(arguments)
@@ -174,7 +174,7 @@ class Inspection:
         subject = current.id if current and readable and not workspace.is_scene(current.id) else None
         if subject != self._subject:
             self._subject = subject
-            self.trial, self.seed, self.upright = Trial(), 0, False
+            self.trial, self.seed, self.upright = Perturbation(), 0, False
             self._start_over()
 
     def _reload(self, ids: Ids) -> None:
@@ -208,7 +208,7 @@ class Inspection:
         self.outcome_changed.emit()
         self._try(self.trial, self.seed, self.upright)
 
-    def _try(self, trial: Trial, seed: int = 0, upright: bool = False) -> None:
+    def _try(self, trial: Perturbation, seed: int = 0, upright: bool = False) -> None:
         self.trial, self.seed, self.upright = trial, seed, upright
         self._forget_details()
         self.trial_changed.emit()
@@ -230,7 +230,7 @@ class Inspection:
         def answered(reply: dict[str, Any]) -> None:
             self._answering = False
             reply.update({name: Result.from_wire(reply[name]) for name in ("result", "before") if name in reply})
-            self.outcome = Outcome(trial, **reply)
+            self.outcome = PerturbedResult(trial, **reply)
             self.outcome_changed.emit()
             if trial is not self.trial:
                 self._answer()

@@ -1,23 +1,9 @@
 """Finds files again after their folder has moved."""
 
-import hashlib
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-_SAMPLE = 1 << 16
-
-
-def digest(path: str | Path) -> str:
-    """Of a file's size and both its ends; empty for a folder or a file that cannot be read."""
-    try:
-        with Path(path).open("rb") as file:
-            head = file.read(_SAMPLE)
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - _SAMPLE, len(head)))
-            return hashlib.blake2b(b"%d %b %b" % (size, head, file.read()), digest_size=8).hexdigest()
-    except OSError:
-        return ""
+from pcstudio.inference.source import digest
 
 
 def relocations(lost: Mapping[str, str], places: list[Path]) -> dict[str, str]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pcstudio.jobs.inference_source import Source
-from pcstudio.workspace.objects import Entry, Vector
+from pcstudio.inference.replies import Vector
+from pcstudio.inference.source import Source
+from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
 
 KIND = "scenes"

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from pcstudio.errors import ModelError, PcstudioError, ReadError
-from pcstudio.jobs.inference import Service
-from pcstudio.jobs.inference_source import Source, Stamp, stamp_of
+from pcstudio.inference.client import Service
+from pcstudio.inference.source import Source, Stamp, stamp_of
 from pcstudio.workspace.classifier import Classifier
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.events import Event
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.relocation import relocations
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 from pcstudio.workspace.wording import counted
 
@@ -35,11 +35,11 @@ class Session:
     def __init__(self, workspace: Workspace, service: Service, wake: Callable[[], None] = lambda: None) -> None:
         self.workspace = workspace
         self.service = service
-        self.told: Event[[str]] = Event()
-        self.complained: Event[[str]] = Event()
-        self.opened: Event[[Ids]] = Event()
-        self.idle: Event[[]] = Event()
-        self.checked: Event[[float]] = Event()
+        self.told: Signal[[str]] = Signal()
+        self.complained: Signal[[str]] = Signal()
+        self.opened: Signal[[Ids]] = Signal()
+        self.idle: Signal[[]] = Signal()
+        self.checked: Signal[[float]] = Signal()
         """The files on disk have been compared with the workspace, in this many seconds."""
         self.classifier = Classifier(workspace, service, self.complained.emit)
         self._wake = service.wake = workspace.wake = wake

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from pcstudio.errors import ModelError
+from pcstudio.inference.replies import Facts, Result, Vector
+from pcstudio.models.card import model_stamp
 from pcstudio.settings.names import AXES, DEFAULT_MODEL, Axis
-from pcstudio.workspace.answers import Answers
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
-from pcstudio.workspace.events import Event
-from pcstudio.workspace.listing import Listing, Sort
-from pcstudio.workspace.model_stamp import model_stamp
-from pcstudio.workspace.objects import Facts, Result, Vector
+from pcstudio.workspace.result_index import ResultIndex
+from pcstudio.workspace.row_filter import RowFilter, Sort
+from pcstudio.workspace.signal import Signal
 
 _KEPT_KEYS = 8
 
@@ -28,22 +28,22 @@ class Workspace(Collection):
         self.wake: Callable[[], None] = lambda: None
         """Called, from any thread, when a complaint arrives."""
         super().__init__(folder, self._complain)
-        self.answered: Event[[Ids]] = Event()
-        self.answers_reset: Event[[]] = Event()
-        self.overridden: Event[[]] = Event()
-        self.files_changed: Event[[Ids]] = Event()
-        self.selection_changed: Event[[]] = Event()
-        self.current_changed: Event[[]] = Event()
+        self.answered: Signal[[Ids]] = Signal()
+        self.answers_reset: Signal[[]] = Signal()
+        self.overridden: Signal[[]] = Signal()
+        self.files_changed: Signal[[Ids]] = Signal()
+        self.selection_changed: Signal[[]] = Signal()
+        self.current_changed: Signal[[]] = Signal()
         """Another object is current, or something about the current one is new."""
-        self.filter_changed: Event[[]] = Event()
+        self.filter_changed: Signal[[]] = Signal()
         self.current: str | None = None
         self.selected: frozenset[str] = frozenset()
-        self.listing = Listing()
+        self.listing = RowFilter()
         self.override_title = ""
         self.override_model: str | None = None
         self._overrides: Mapping[str, Result] | None = None
         self._flags: dict[str, Mapping[str, str]] = {}
-        self._answers = Answers()
+        self._answers = ResultIndex()
         self._cache = Cache(folder)
         self.removed.connect(self._forget)
         self.changed.connect(self._notice_current)
@@ -108,7 +108,7 @@ class Workspace(Collection):
         return self._cache.thumbnail(id)
 
     def record(self, replies: Iterable[dict[str, Any]]) -> None:
-        """Takes in what the inference process found: see `pcstudio.service.classify`."""
+        """Takes in what the inference process found: see `pcstudio.inference.handlers.classify`."""
         touched, answers = [], []
         for reply in replies:
             if (entry := self.entries.get(reply["id"])) is None:
@@ -221,7 +221,7 @@ class Workspace(Collection):
             self._cache.forget_key(stale)
         for name, value in (("model", model), ("up", up), ("answer_keys", keys[:_KEPT_KEYS])):
             self.set_setting(name, value)
-        self._answers = Answers()
+        self._answers = ResultIndex()
         self.override_results(None)
         self.answers_reset.emit()
 

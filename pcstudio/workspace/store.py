@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from pcstudio.jobs.inference_source import Source
+from pcstudio.inference.replies import Facts
+from pcstudio.inference.source import Source
 from pcstudio.workspace.database import Database, NewerFormat, is_damage, set_aside
-from pcstudio.workspace.objects import Entry, Facts
+from pcstudio.workspace.objects import Entry
 
 FILE = "workspace.sqlite"
 FORMAT_VERSION = 1

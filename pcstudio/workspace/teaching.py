@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from pcstudio.jobs.inference_protocol import Priority
+from pcstudio.inference.protocol import Priority
+from pcstudio.inference.replies import Result
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.events import Event
-from pcstudio.workspace.objects import Result
 from pcstudio.workspace.session import Session
+from pcstudio.workspace.signal import Signal
 
 Cue = Literal["size", "up"]
 _SENT_AT_ONCE = 2000
@@ -36,15 +36,15 @@ class Fit:
         return (False, True) in self.accuracies
 
 
-class Teacher:
+class TeachSession:
     """Call `update` a moment after `stale`, which fires often."""
 
     def __init__(self, session: Session) -> None:
         self.active = False
         self.fit: Fit | None = None
-        self.stale: Event[[]] = Event()
-        self.changed: Event[[]] = Event()
-        self.progressed: Event[[int, int]] = Event()
+        self.stale: Signal[[]] = Signal()
+        self.changed: Signal[[]] = Signal()
+        self.progressed: Signal[[int, int]] = Signal()
         self._session = session
         self._service = session.service
         self._workspace = workspace = session.workspace

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 import trimesh
 
-from benchmarks.scenery import plain
-from benchmarks.scenery.scoring import overlaps, share_found
+from benchmarks.scene_scoring import overlaps, share_found
 from pcstudio.cli import run
 from pcstudio.formats import read
+from synthetic import fixed_scenes
 
 
 @pytest.fixture(scope="module")
 def room():
-    return plain.dining_room()
+    return fixed_scenes.dining_room()
 
 
 def test_a_room_with_nan_points_becomes_classified_objects(room, tmp_path, capsys):

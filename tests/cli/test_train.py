@@ -10,7 +10,7 @@ import pytest
 from pcstudio.cli import run
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.jobs.follower import Follower
-from pcstudio.settings.card import read_card
+from pcstudio.models.card import read_card
 from tests.datasets.toy import toy_folder
 
 

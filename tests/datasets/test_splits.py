@@ -13,7 +13,7 @@ from pcstudio.geometry import examples
 from pcstudio.geometry.prepare import prepare
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import farthest_points, surface_points
-from pcstudio.settings.monitor import Monitor
+from pcstudio.monitor import Monitor
 from tests.datasets.toy import toy_cloud, toy_folder
 
 

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from pcstudio.gui.app import application
 from pcstudio.gui.studio import Studio
-from pcstudio.jobs.inference import Service
+from pcstudio.inference.client import Service
 from pcstudio.settings.paths import RESOURCES
 
 

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from pcstudio.gui import theme
 from pcstudio.gui.viewport.scene import Pane
-from pcstudio.jobs.inference import Request
-from pcstudio.workspace.inspection import Outcome, Shown
+from pcstudio.inference.client import Request
+from pcstudio.workspace.inspection import PerturbedResult, Shown
 
 
 def classes(studio):
@@ -172,7 +172,7 @@ def test_rounds_of_load_rotate_and_remove_leave_nothing_behind(studio, drop, exa
     def census():
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
-        held = sum(type(each) in (Shown, Outcome, Pane, Request) for each in gc.get_objects())
+        held = sum(type(each) in (Shown, PerturbedResult, Pane, Request) for each in gc.get_objects())
         return held, len(studio.window.findChildren(QObject))
 
     counts = []

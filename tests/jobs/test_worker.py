@@ -10,8 +10,8 @@ from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.queue import turn_on
 from pcstudio.jobs.requests import amended, training_job
 from pcstudio.jobs.worker import work
+from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Begun, State, Validated
-from pcstudio.settings.monitor import Halted, Monitor
 
 
 @pytest.fixture

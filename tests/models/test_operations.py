@@ -56,7 +56,7 @@ def test_farthest(seed, count):
     points = torch.randn(2, 300, 3).double()
     assert torch.equal(*both(lambda: neighbours.farthest(points, torch.tensor([count, 300]), 64)))
     repeats = points[0, :count].repeat(2, 1).numpy()
-    np.testing.assert_array_equal(*both(lambda: neighbours.sample(repeats, 100, 1e-3) % count))
+    np.testing.assert_array_equal(*both(lambda: neighbours.farthest_points(repeats, 100, 1e-3) % count))
 
 
 POOLS = {

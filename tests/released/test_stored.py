@@ -13,14 +13,15 @@ from safetensors.numpy import save
 
 from pcstudio import load_model
 from pcstudio.jobs.folder import JobFolder
-from pcstudio.learning.team import Team
-from pcstudio.learning.training import train
+from pcstudio.models import card
 from pcstudio.models.folder import save_model
-from pcstudio.settings import card, recipe
-from pcstudio.settings.monitor import Halted, Monitor
+from pcstudio.monitor import Halted, Monitor
+from pcstudio.settings import recipe
 from pcstudio.settings.names import SHIPPED_MODELS
+from pcstudio.training.distributed import ProcessGroup
+from pcstudio.training.loop import train
 from tests.datasets.toy import toy_folder
-from tests.learning.test_training import asking
+from tests.training.test_loop import asking
 
 VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
 
@@ -46,12 +47,12 @@ def test_a_model(tmp_path, version, name):
 def test_a_paused_run_keeps_the_settings_that_it_began_with(tmp_path, version, monkeypatch):
     shutil.copy(version / "job.json", tmp_path)
     data = toy_folder(tmp_path / "data", train=4, names=("ball", "plate"))
-    job, team = JobFolder(tmp_path).job().model_copy(update={"dataset": str(data)}), Team(torch.device("cpu"))
+    job, group = JobFolder(tmp_path).job().model_copy(update={"dataset": str(data)}), ProcessGroup(torch.device("cpu"))
     with pytest.raises(Halted):
-        train(job, tmp_path, team, asking("pause", 1))
+        train(job, tmp_path, group, asking("pause", 1))
     shutil.copy(version / "recipe.json", tmp_path)
 
     monkeypatch.setitem(recipe._TUNED, "dagcn", {"stretch": 0.9, "sparse_batches": 1})
-    assert train(job, tmp_path, team, Monitor()) == "finished"
+    assert train(job, tmp_path, group, Monitor()) == "finished"
     began, ended = (json.loads((folder / "recipe.json").read_bytes()) for folder in (version, tmp_path))
     assert began.items() <= ended.items() and ended["dense_points"] == 0

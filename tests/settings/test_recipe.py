@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pcstudio.errors import UsageError
-from pcstudio.settings.card import read_card
+from pcstudio.models.card import read_card
 from pcstudio.settings.job import new_architecture
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.paths import RESOURCES
 from pcstudio.settings.recipe import RECIPES, parse_changes, plan, read_recipe
-from pcstudio.settings.studies import STUDIES
+from pcstudio.training.studies import STUDIES
 
 
 @given(st.sampled_from(SHIPPED_MODELS), st.sampled_from(RECIPES), st.integers(0, 10**6))

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from pcstudio.jobs.inference_source import Source
+from pcstudio.inference.source import Source
 from pcstudio.workspace import cache, store
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
@@ -40,7 +40,7 @@ def test_a_label_survives_a_crash(home):
     script = """
 import os, sqlite3, sys, time
 from pathlib import Path
-from pcstudio.jobs.inference_source import Source
+from pcstudio.inference.source import Source
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
 workspace = Workspace(Path(sys.argv[1]))

@@ -6,9 +6,9 @@ import time
 import psutil
 import pytest
 
-from pcstudio.jobs import inference_process
-from pcstudio.jobs.inference import CRASHED, Service
-from pcstudio.settings.card import read_card
+from pcstudio.inference import process as inference_process
+from pcstudio.inference.client import CRASHED, Service
+from pcstudio.models.card import read_card
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.state import Workspace
 
@@ -16,7 +16,7 @@ SERVER = """
 import os, runpy, sys, time, types
 from pathlib import Path
 import numpy as np
-from pcstudio.workspace.relocation import digest
+from pcstudio.inference.source import digest
 
 def classify(context, model, objects):
     for id, source, up, _ in objects:
@@ -37,8 +37,8 @@ def classify(context, model, objects):
         context.report([reply])
     return []
 
-sys.modules["pcstudio.service.classify"] = types.SimpleNamespace(classify=classify)
-runpy.run_module("pcstudio.service", run_name="__main__")
+sys.modules["pcstudio.inference.handlers.classify"] = types.SimpleNamespace(classify=classify)
+runpy.run_module("pcstudio.inference", run_name="__main__")
 """
 
 

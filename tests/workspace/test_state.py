@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pcstudio.jobs.inference_source import Source
-from pcstudio.workspace.answers import Answers
+from pcstudio.geometry.perturbation import Perturbation
+from pcstudio.geometry.region import Region
+from pcstudio.inference.replies import Result
+from pcstudio.inference.source import Source
 from pcstudio.workspace.export import table_rows
-from pcstudio.workspace.objects import Entry, Result
-from pcstudio.workspace.region import Region
+from pcstudio.workspace.objects import Entry
+from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.state import Workspace
-from pcstudio.workspace.trial import Trial
 
 
 @pytest.fixture
@@ -112,7 +113,7 @@ def test_undo_and_redo_retrace_every_step_and_the_disk_agrees(sequence):
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 9)), max_size=40))
 def test_embeddings_stay_with_their_objects(changes):
-    answers, expected, rng = Answers(), {}, np.random.default_rng(0)
+    answers, expected, rng = ResultIndex(), {}, np.random.default_rng(0)
     for keep, number in changes:
         if keep:
             expected[str(number)] = rng.normal(size=8).astype(np.float32)
@@ -140,6 +141,6 @@ def test_a_region_holds_what_its_outline_covers_at_survey_coordinates():
 
 def test_damage_removes_the_stated_share_and_leaves_enough_to_classify():
     points = np.random.default_rng(0).normal(size=(1000, 3))
-    assert len(Trial(thin=0.5, cut=0.2).damage(points)) == 400
-    assert len(Trial(thin=0.96, cut=0.9).damage(points)) >= 32
-    assert np.std(Trial(jitter=0.1).damage(points) - points) == pytest.approx(0.1, rel=0.1)
+    assert len(Perturbation(thin=0.5, cut=0.2).damage(points)) == 400
+    assert len(Perturbation(thin=0.96, cut=0.9).damage(points)) >= 32
+    assert np.std(Perturbation(jitter=0.1).damage(points) - points) == pytest.approx(0.1, rel=0.1)

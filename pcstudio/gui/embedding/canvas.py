@@ -7,9 +7,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from pcstudio.geometry.region import Region
 from pcstudio.gui import theme
 from pcstudio.gui.embedding.drawing import Picture, View, paint_map
-from pcstudio.workspace.region import Region
 
 REACH = 10
 """Pixels: how near a dot counts as on it, and how far a drag must go to be a lasso."""

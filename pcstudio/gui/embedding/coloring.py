@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from pcstudio.gui import theme
-from pcstudio.workspace.objects import Result
+from pcstudio.inference.replies import Result
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from pcstudio.evaluation.results import RESULT_FILE
 from pcstudio.gui.jobs import EVALUATION, open_page
 from pcstudio.gui.jobs.watch import Watch, Watched
-from pcstudio.settings.results import RESULT_FILE
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from pcstudio.evaluation.results import Evaluation
 from pcstudio.gui.evaluation.matrix import Matrix
 from pcstudio.gui.jobs.browse import browse
 from pcstudio.gui.jobs.fields import Choice
 from pcstudio.gui.jobs.views import plain_list
 from pcstudio.gui.widgets import ElidedLabel, column, frame, label, percent, plain_tip, row
 from pcstudio.settings.job import Protocol
-from pcstudio.settings.results import Evaluation
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

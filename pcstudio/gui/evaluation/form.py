@@ -10,7 +10,7 @@ from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.widgets import button, column, frame, label, row
 from pcstudio.jobs.requests import evaluation_job
 from pcstudio.settings.job import Protocol
-from pcstudio.workspace.events import Event
+from pcstudio.workspace.signal import Signal
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio
@@ -25,7 +25,7 @@ _PROTOCOLS: dict[Protocol, str] = {
 class EvaluationForm(QWidget):
     def __init__(self, studio: "Studio") -> None:
         super().__init__()
-        self.started: Event[[Watched]] = Event()
+        self.started: Signal[[Watched]] = Signal()
         self._studio = studio
         self.dataset, self.up, self.device = DatasetChoice(studio), up_choice(), device_choice()
         self.model, self.compare = Choice("Model", {}), Choice("Compare with", {})

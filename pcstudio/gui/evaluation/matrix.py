@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from pcstudio.evaluation.results import Evaluation, ProtocolScores
+from pcstudio.evaluation.tables import confusion
 from pcstudio.gui import theme
 from pcstudio.gui.widgets import plain_tip, scaled_font
-from pcstudio.settings.results import Evaluation, Outcome
-from pcstudio.settings.tables import confusion
 
 _STEPS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 _LONGEST_NAME = 84
@@ -30,7 +30,7 @@ class Matrix(QWidget):
         self._columns: list[int] = []
         """Every true class, which are the rows, and then any other class that was answered."""
 
-    def show_outcome(self, evaluation: Evaluation, outcome: Outcome) -> None:
+    def show_outcome(self, evaluation: Evaluation, outcome: ProtocolScores) -> None:
         self._names, self._sizes = evaluation.classes, Counter(evaluation.labels)
         self._columns = sorted({*evaluation.labels, *outcome.predictions})
         self.cells = confusion(evaluation, outcome)

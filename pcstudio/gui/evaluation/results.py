@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
+from pcstudio.evaluation import tables
+from pcstudio.evaluation.results import DAMAGE_TITLES, Evaluation
 from pcstudio.gui.evaluation.confusion import Confusion
 from pcstudio.gui.jobs.fields import Choice
 from pcstudio.gui.jobs.views import Chart, Legend, LogView, ResultTable, line, series_color
 from pcstudio.gui.jobs.watch import Watched
 from pcstudio.gui.widgets import column, frame, label, row, set_role
-from pcstudio.settings import tables
-from pcstudio.settings.results import DAMAGE_TITLES, Evaluation
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

@@ -9,13 +9,13 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from pcstudio.evaluation.results import REPORT_FILE
 from pcstudio.formats.output import atomic_write, safe_name
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.jobs.wording import standing, trouble
 from pcstudio.gui.widgets import ElidedLabel, button, column, label, row, set_role, tool_button
-from pcstudio.settings.job import TrainingJob
-from pcstudio.settings.monitor import Request
-from pcstudio.settings.results import REPORT_FILE
+from pcstudio.monitor import HaltRequest
+from pcstudio.training.job import TrainingJob
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio
@@ -27,7 +27,7 @@ _EXPORTS = {
     "objects.csv": "Every object's answer as CSV…",
     "robustness.csv": "Robustness as CSV…",
 }
-_ASKED: dict[Request, str] = {"pause": "Pausing…", "stop": "Stopping…", "cancel": "Cancelling…"}
+_ASKED: dict[HaltRequest, str] = {"pause": "Pausing…", "stop": "Stopping…", "cancel": "Cancelling…"}
 
 
 class JobHeader(QWidget):
@@ -86,7 +86,7 @@ class JobHeader(QWidget):
                 shutil.copyfile(source, draft)
             self._studio.notify(f"Saved {target.name}.", action=("Open", lambda: _open(target)))
 
-    def _ask(self, request: Request) -> None:
+    def _ask(self, request: HaltRequest) -> None:
         self._watch.attempt(lambda: self._watched.folder.ask(request))
         self.show_job(self._watched)
 

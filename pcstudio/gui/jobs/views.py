@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontDatabase, QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QListWidget, QPlainTextEdit, QTableWidget, QTableWidgetItem, QWidget
 
+from pcstudio.evaluation.results import SERIES_COLORS
+from pcstudio.evaluation.tables import Table
 from pcstudio.gui import theme
 from pcstudio.gui.jobs.watch import Watched
 from pcstudio.gui.widgets import ElidedLabel, column, dot_icon, label, row, scaled_font
-from pcstudio.settings.results import SERIES_COLORS
-from pcstudio.settings.tables import Table
 
 _LOG_BYTES = 100_000
 

@@ -10,10 +10,10 @@ from PySide6.QtCore import QFile, QTimer
 from pcstudio.errors import PcstudioError
 from pcstudio.gui.drawer import Dock
 from pcstudio.gui.jobs import open_page
-from pcstudio.jobs.folder import JobFolder, new_job_path, runs_folder
+from pcstudio.jobs.folder import Job, JobFolder, new_job_path, runs_folder
 from pcstudio.jobs.follower import Follower
-from pcstudio.settings.job import JOB_FILE, Job
-from pcstudio.workspace.events import Event
+from pcstudio.settings.job import JOB_FILE
+from pcstudio.workspace.signal import Signal
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio
@@ -47,9 +47,9 @@ class Watch(QTimer):
     def __init__(self, studio: "Studio") -> None:
         super().__init__(studio.window, interval=500)
         self.jobs: dict[Path, Watched] = {}
-        self.changed: Event[[Watched]] = Event()
-        self.listed: Event[[]] = Event()
-        self.ended: Event[[Watched]] = Event()
+        self.changed: Signal[[Watched]] = Signal()
+        self.listed: Signal[[]] = Signal()
+        self.ended: Signal[[Watched]] = Signal()
         """Once for each end, even one that came while the window was closed."""
         self._studio = studio
         self._ticks = 0

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from pcstudio.geometry.region import Region
 from pcstudio.workspace import scenes
 from pcstudio.workspace.objects import Entry
-from pcstudio.workspace.region import Region
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

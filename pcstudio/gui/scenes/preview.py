@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider
 
-from pcstudio.geometry.scenes.controls import LEVELS, USUAL
 from pcstudio.gui.scenes.picture import Picture, drawn_points, object_color
 from pcstudio.gui.widgets import Debounce, ElidedLabel, button, column, label, local_key, picker, row, set_role, slider
+from pcstudio.scenes.controls import LEVELS, USUAL
 from pcstudio.settings.names import AXES
 from pcstudio.workspace import scenes
-from pcstudio.workspace.events import Event
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.wording import counted
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Preview(QFrame):
         self.scene: str | None = None
         self.count: int | None = None
         """Of the objects on screen; None while they are being found."""
-        self.toggled: Event[[]] = Event()
+        self.toggled: Signal[[]] = Signal()
         self._ask_soon = Debounce(self, 30, self._ask)
         self.up = picker("Up axis", "Set it if the ground was not found")
         self.up.addItem("Find it", None)

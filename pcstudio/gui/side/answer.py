@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from pcstudio.gui.side.bars import Bar, Bars
 from pcstudio.gui.table.rows import trouble
 from pcstudio.gui.widgets import ElidedLabel, button, column, frame, label, percent, plain_tip, row, set_role
-from pcstudio.workspace.inspection import Outcome
-from pcstudio.workspace.objects import Entry, Result
+from pcstudio.inference.replies import Result
+from pcstudio.workspace.inspection import PerturbedResult
+from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.wording import counted, rounded
 
 if TYPE_CHECKING:
@@ -123,7 +124,7 @@ def _describe(entry: Entry) -> str:
     return f"{'Mesh' if facts.is_mesh else f'{rounded(facts.points)} points'} · {size}"
 
 
-def _verdict(outcome: Outcome) -> tuple[str, str]:
+def _verdict(outcome: PerturbedResult) -> tuple[str, str]:
     """Whether the trial moved the answer."""
     assert outcome.result and outcome.before
     shift = f"{outcome.shift:.2%}" if outcome.shift < 0.1 else f"{outcome.shift:.0%}"

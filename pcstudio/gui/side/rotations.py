@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from pcstudio.gui import theme
 from pcstudio.gui.side.bars import Bar, Bars
 from pcstudio.gui.widgets import button, column, label
-from pcstudio.jobs.inference import Priority
+from pcstudio.inference.client import Priority
 from pcstudio.settings.names import SHIPPED_MODELS
 
 if TYPE_CHECKING:

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QWidget
 
+from pcstudio.geometry.region import Region
 from pcstudio.geometry.rotation import up_vector
 from pcstudio.gui.stage.coloring import Coloring
 from pcstudio.gui.stage.panes import NEIGHBOURS, ORIGINAL, REBUILT, ROTATED, Panes
 from pcstudio.gui.viewport.scene import Pane
 from pcstudio.gui.viewport.view import Outline, View
 from pcstudio.gui.widgets import Debounce, column
-from pcstudio.workspace.events import Event
 from pcstudio.workspace.inspection import Inspection, Shown
-from pcstudio.workspace.region import Region
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 
 # The last object stays up this long while the next is read, so that stepping through small ones does not flicker.
@@ -27,9 +27,9 @@ class Viewport:
         self.coloring = Coloring(workspace, inspection)
         self.bars = column(spacing=0)
         self.tab = ORIGINAL
-        self.shown_changed: Event[[]] = Event()
-        self.point_clicked: Event[[int]] = Event()
-        self.refreshed: Event[[]] = Event()
+        self.shown_changed: Signal[[]] = Signal()
+        self.point_clicked: Signal[[int]] = Signal()
+        self.refreshed: Signal[[]] = Signal()
         self._workspace = workspace
         self._inspection = inspection
         self._panes = Panes(inspection, self.coloring)

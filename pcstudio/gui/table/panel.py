@@ -20,7 +20,7 @@ from pcstudio.gui.widgets import (
     row,
     tool_button,
 )
-from pcstudio.workspace.listing import STATUSES
+from pcstudio.workspace.row_filter import STATUSES
 from pcstudio.workspace.wording import counted
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from pcstudio.gui.widgets import percent, plain_tip
-from pcstudio.workspace.listing import Sort
+from pcstudio.workspace.row_filter import Sort
 from pcstudio.workspace.state import Workspace
 
 COLUMNS: dict[Sort, str] = {"name": "Name", "class": "Class", "confidence": "%", "label": "Label"}

@@ -11,7 +11,7 @@ from pcstudio.gui.table.painter import INDENT, RowPainter
 from pcstudio.gui.table.rows import CLASS, COLUMNS, CONFIDENCE, LABEL, NAME, Rows
 from pcstudio.gui.widgets import Throttle
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.events import Event
+from pcstudio.workspace.signal import Signal
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio
@@ -25,7 +25,7 @@ class Table(QTableView):
         super().__init__()
         self._workspace = workspace = studio.workspace
         self.rows = Rows(self, workspace)
-        self.grew: Event[[int]] = Event()
+        self.grew: Signal[[int]] = Signal()
         """By this many pixels, as the column of labels came or went."""
         self._anchor: str | None = None
         self._reveal = False

@@ -15,8 +15,8 @@ from pcstudio.gui.label_box import LabelBox
 from pcstudio.gui.status import Progress
 from pcstudio.gui.teach.outputs import Outputs
 from pcstudio.gui.widgets import ElidedLabel, Throttle, button, frame, label, plain_tip, row, tool_button
-from pcstudio.settings.card import read_card
-from pcstudio.workspace.teaching import Cue, Fit, Teacher
+from pcstudio.models.card import read_card
+from pcstudio.workspace.teaching import Cue, Fit, TeachSession
 from pcstudio.workspace.wording import counted
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class TeachBar(QToolBar):
         super().__init__("Teach", movable=False)
         self._studio = studio
         self._workspace = workspace = studio.workspace
-        self.teacher = teacher = Teacher(studio.session)
+        self.teacher = teacher = TeachSession(studio.session)
         self.outputs = outputs = Outputs(studio, teacher)
         self._progress: Progress | None = None
         self._offered = False

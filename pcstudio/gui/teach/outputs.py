@@ -7,9 +7,9 @@ from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
 from pcstudio.gui.jobs import offer_training
-from pcstudio.settings.card import read_card
+from pcstudio.models.card import read_card
 from pcstudio.settings.paths import data_folder
-from pcstudio.workspace.teaching import Teacher
+from pcstudio.workspace.teaching import TeachSession
 from pcstudio.workspace.wording import counted
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ UNSURE_FOLDER = "unsure"
 
 
 class Outputs:
-    def __init__(self, studio: "Studio", teacher: Teacher) -> None:
+    def __init__(self, studio: "Studio", teacher: TeachSession) -> None:
         self._studio = studio
         self._workspace = studio.workspace
         self._teacher = teacher

@@ -10,16 +10,16 @@ from pcstudio.errors import PcstudioError
 from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, known_models, up_choice
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.training.data_view import DataView
-from pcstudio.gui.training.rehearsal import Rehearsal
+from pcstudio.gui.training.dry_run import DryRun
 from pcstudio.gui.training.settings_view import SettingsView
 from pcstudio.gui.widgets import Debounce, button, column, frame, label, row, set_role
 from pcstudio.jobs.requests import study_job, training_job
 from pcstudio.settings.events import DataSummary, Estimate, Event, Progress, duration
-from pcstudio.settings.job import TrainingJob
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.recipe import Changes
-from pcstudio.settings.studies import STUDIES
-from pcstudio.workspace.events import Event as Callbacks
+from pcstudio.training.job import TrainingJob
+from pcstudio.training.studies import STUDIES
+from pcstudio.workspace.signal import Signal
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio
@@ -31,9 +31,9 @@ _MOST_LISTED = 1000
 class TrainingForm(QWidget):
     def __init__(self, studio: "Studio") -> None:
         super().__init__()
-        self.started: Callbacks[[Watched]] = Callbacks()
+        self.started: Signal[[Watched]] = Signal()
         self._studio = studio
-        self._rehearsed: list[str] = []
+        self._dry_run_arguments: list[str] = []
         self._estimate: Estimate | None = None
         self._refusal = ""
 
@@ -70,11 +70,11 @@ class TrainingForm(QWidget):
         self.setLayout(layout := row(left, self._tabs, spacing=14))
         layout.setContentsMargins(0, 2, 6, 2)
 
-        self._rehearsal = Rehearsal(self)
-        self._rehearsal.heard.connect(self._heard)
-        self._rehearsal.failed.connect(self._refused)
-        self._rehearse_soon = Debounce(self, 500, self._rehearse)
-        studio.closing.connect(self._rehearsal.cancel)
+        self._dry_run = DryRun(self)
+        self._dry_run.heard.connect(self._heard)
+        self._dry_run.failed.connect(self._refused)
+        self._start_dry_run_soon = Debounce(self, 500, self._start_dry_run)
+        studio.closing.connect(self._dry_run.cancel)
         self._offer_models()
         for signal in (self.dataset.chosen, self.up.currentIndexChanged):
             signal.connect(self._forget_data)
@@ -99,9 +99,9 @@ class TrainingForm(QWidget):
         self._update()
 
     def hideEvent(self, event: object) -> None:
-        self._rehearse_soon.stop()
-        if self._rehearsal.cancel():
-            self._rehearsed = []
+        self._start_dry_run_soon.stop()
+        if self._dry_run.cancel():
+            self._dry_run_arguments = []
 
     def _offer_models(self) -> None:
         self.model.offer(
@@ -130,7 +130,7 @@ class TrainingForm(QWidget):
         self._update()
 
     def _forget_data(self) -> None:
-        self._own_epochs, self._rehearsed = False, []
+        self._own_epochs, self._dry_run_arguments = False, []
         self.data.say("Reading the data set…")
         self._tabs.setTabVisible(1, False)
         self._update()
@@ -151,10 +151,10 @@ class TrainingForm(QWidget):
             self.epochs.blockSignals(True)
             self.epochs.setValue(recipe.epochs)
             self.epochs.blockSignals(False)
-        if arguments != self._rehearsed:
-            self._rehearsed, self._estimate, self._refusal = arguments, None, ""
-            self._rehearsal.cancel()
-            self._rehearse_soon()
+        if arguments != self._dry_run_arguments:
+            self._dry_run_arguments, self._estimate, self._refusal = arguments, None, ""
+            self._dry_run.cancel()
+            self._start_dry_run_soon()
         if self._refusal:
             self._say(self._refusal if summary else "", "danger")
         elif self._estimate:
@@ -169,11 +169,11 @@ class TrainingForm(QWidget):
         set_role(self.outlook, role)
         self.train.setEnabled(role != "danger")
 
-    def _rehearse(self) -> None:
+    def _start_dry_run(self) -> None:
         if self.isVisible():
-            self._rehearsal.start(self._rehearsed)
+            self._dry_run.start(self._dry_run_arguments)
         else:
-            self._rehearsed = []
+            self._dry_run_arguments = []
 
     def _heard(self, event: Event) -> None:
         if isinstance(event, Progress) and not self.data.summary:

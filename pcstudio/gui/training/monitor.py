@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
+from pcstudio.evaluation.results import RESULT_FILE, StudyResult
+from pcstudio.evaluation.tables import percent, study_table
 from pcstudio.gui.jobs import EVALUATION, open_page
 from pcstudio.gui.jobs.views import LogView, ResultTable
 from pcstudio.gui.jobs.watch import Watch, Watched
@@ -13,8 +15,6 @@ from pcstudio.gui.training.curves import Curves
 from pcstudio.gui.training.sample import SampleView
 from pcstudio.gui.widgets import column, frame, label, row, tool_button
 from pcstudio.settings.job import SAMPLES_FOLDER
-from pcstudio.settings.results import RESULT_FILE, StudyResult
-from pcstudio.settings.tables import percent, study_table
 
 if TYPE_CHECKING:
     from pcstudio.gui.studio import Studio

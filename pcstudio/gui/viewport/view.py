@@ -25,7 +25,7 @@ from pcstudio.gui.viewport.annotations import Legend, paint_legend, paint_pane
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.viewport.scene import STANDARD_VIEWS, Camera, Pane, cells
 from pcstudio.gui.widgets import Debounce
-from pcstudio.workspace.events import Event
+from pcstudio.workspace.signal import Signal
 
 if TYPE_CHECKING:
     from pcstudio.gui.viewport.canvas import Canvas
@@ -59,9 +59,9 @@ class View(QWidget):
         self.panes: list[Pane] = []
         self.point_size = 1.0
         self.lit = True
-        self.clicked: Event[[int]] = Event()
+        self.clicked: Signal[[int]] = Signal()
         """With the index of the point in its pane."""
-        self.pressed: Event[[]] = Event()
+        self.pressed: Signal[[]] = Signal()
         self.canvas: Canvas | None = None
         self._legend: Legend | None = None
         self._message = ""

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from pcstudio.models import kernels
-from pcstudio.models.parallel import each, shares
+from pcstudio.models.parallel import parallel_map, shares
 
 TRITON_DEVICES = ("cuda",)
 
@@ -62,4 +62,4 @@ def array(tensor: Tensor) -> np.ndarray:
 def over_clouds(kernel: Callable[..., None], *tensors: Tensor) -> None:
     """Runs a kernel whose arguments all start with the batch axis, a share of the batch a core."""
     arrays = [array(tensor) for tensor in tensors]
-    each(lambda share: kernel(*(values[share] for values in arrays)), shares(len(tensors[0])))
+    parallel_map(lambda share: kernel(*(values[share] for values in arrays)), shares(len(tensors[0])))

@@ -5,10 +5,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pcstudio.geometry.sampling import farthest_points
+from pcstudio.geometry import sampling
 from pcstudio.models import kernels
 from pcstudio.models.ops.dispatch import array, cpu_kernels, gpu_kernels, over_clouds
-from pcstudio.models.parallel import each
+from pcstudio.models.parallel import parallel_map
 
 ROWS_IN_CACHE = 256
 
@@ -35,10 +35,10 @@ def neighbour_sum(values: Tensor, index: Tensor, taps: Tensor | None = None) -> 
     return sums.view(*index.shape[:2], -1)
 
 
-def sample(points: np.ndarray, count: int, closest: float) -> np.ndarray:
-    """`geometry.sampling.farthest_points`."""
+def farthest_points(points: np.ndarray, count: int, closest: float) -> np.ndarray:
+    """`geometry.sampling.farthest_points`, compiled where the kernels are in use."""
     if not (tuned := kernels.loaded("neighbours")):
-        return farthest_points(points, count, closest)
+        return sampling.farthest_points(points, count, closest)
     chosen = np.empty(count, np.int64)
     return chosen[: tuned.sample(np.ascontiguousarray(points), chosen, closest)]
 
@@ -91,7 +91,7 @@ def nearest_features(x: Tensor, k: int) -> Tensor:
             piece = slice(first, first + ROWS_IN_CACHE)
             tuned.nearest_by_products(array(features[piece] @ features.T), lengths, first, found[piece])
 
-    each(search, range(len(x)))
+    parallel_map(search, range(len(x)))
     return out
 
 

@@ -11,7 +11,7 @@ from torch.autograd.function import Function, once_differentiable
 from pcstudio.models import kernels
 from pcstudio.models.ops.dispatch import array
 from pcstudio.models.ops.neighbours import rows
-from pcstudio.models.parallel import each, shares
+from pcstudio.models.parallel import parallel_map, shares
 
 EDGES_IN_CACHE = 2048
 NO_EDGES = np.empty((0, 0, 0), np.float32)
@@ -49,7 +49,7 @@ def _over_pieces(shape: torch.Size, work: Callable[..., None], *weights: Tensor)
             work(slice(first, min(first + step, share.stop * points)), *(grad.numpy() for grad in grads))
         return grads
 
-    return [torch.stack(parts).sum(0) for parts in zip(*each(run, shares(clouds)), strict=True)]
+    return [torch.stack(parts).sum(0) for parts in zip(*parallel_map(run, shares(clouds)), strict=True)]
 
 
 def _hidden(own: np.ndarray, source: np.ndarray, index: np.ndarray) -> np.ndarray:
@@ -61,7 +61,9 @@ def _hidden(own: np.ndarray, source: np.ndarray, index: np.ndarray) -> np.ndarra
 def neighbour_max(values: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
     out, winners = _outputs(index, values.shape[-1])
     v, at = _flat(values), rows(index, values.shape[1])
-    each(lambda s: _tuned().pool(NO_EDGES, v, _flat(at[s]), _flat(out[s]), _flat(winners[s])), shares(len(index)))
+    parallel_map(
+        lambda s: _tuned().pool(NO_EDGES, v, _flat(at[s]), _flat(out[s]), _flat(winners[s])), shares(len(index))
+    )
     return out, winners
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from pcstudio.geometry.align import VIEW_PIXELS
 from pcstudio.models.ops.dispatch import array, cpu_kernels, for_geometry
 from pcstudio.models.ops.neighbours import nearest_points, take
-from pcstudio.models.parallel import each
+from pcstudio.models.parallel import parallel_map
 from pcstudio.models.projectors import principal_axes
 
 NORMAL_NEIGHBOURS = 16
@@ -36,7 +36,9 @@ def pair_features(points: Tensor, normals: Tensor, index: Tensor) -> Tensor:
     """Eq. 1-3: (B, N, k, 9); six in the pair's frame, then three about the origin."""
     if tuned := cpu_kernels("riae", points, torch.float64):
         out = torch.empty(*index.shape, 9)
-        each(lambda b: tuned.pair_features(*(array(x[b]) for x in (points, normals, index, out))), range(len(out)))
+        parallel_map(
+            lambda b: tuned.pair_features(*(array(x[b]) for x in (points, normals, index, out))), range(len(out))
+        )
         return out
 
     def unit(x: Tensor) -> Tensor:

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from benchmarks.scenery import plain
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.region import Region
 from pcstudio.gui.scenes import exports
 from pcstudio.gui.scenes.tools import SceneTools
-from pcstudio.workspace.region import Region
 from pcstudio.workspace.scenes import parts_of
+from synthetic import fixed_scenes
 
-ROOM = plain.dining_room()
+ROOM = fixed_scenes.dining_room()
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from pcstudio.gui.training.curves import smoothed
 from pcstudio.jobs.folder import JobFolder, runs_folder
 from pcstudio.jobs.queue import turn_on
 from pcstudio.jobs.requests import training_job
+from pcstudio.monitor import Monitor
 from pcstudio.settings.events import Begun, State, Step
-from pcstudio.settings.monitor import Monitor
 from tests.datasets.toy import toy_folder
 
 

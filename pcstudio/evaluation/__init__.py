@@ -1,0 +1,1 @@
+"""Scoring models on data sets, calibrating their confidence, and reporting the results."""

@@ -1,0 +1,87 @@
+"""What an evaluation or a study found: its result.json, which the reports and the window read."""
+
+from typing import Literal
+
+from pcstudio.settings.base import Settings
+from pcstudio.settings.job import FORMAT_VERSION, Protocol
+from pcstudio.settings.names import Axis, Turn
+
+RESULT_FILE = "result.json"
+REPORT_FILE = "report.html"
+SERIES_COLORS = ("#2f7de1", "#e8710a", "#1a9c6b", "#b455d4", "#d9466f", "#8c8c1e")
+
+Damage = Literal["points", "noise", "occlusion"]
+DAMAGE_TITLES: dict[Damage, str] = {
+    "points": "Points kept",
+    "noise": "Noise, % of the radius",
+    "occlusion": "% cut away",
+}
+
+
+class ProtocolScores(Settings):
+    """One model under one protocol. Intervals are 95%."""
+
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    mean_class_accuracy: float
+    mean_class_interval: tuple[float, float]
+    count: int
+    predictions: tuple[int, ...]
+    """For each object, an index into the evaluation's classes."""
+    confidences: tuple[float, ...]
+
+
+class Curve(Settings):
+    damage: Damage
+    levels: tuple[float, ...]
+    accuracies: tuple[float, ...]
+    protocol: Protocol
+    count: int
+
+
+class ModelResult(Settings):
+    model: str
+    """Its name or folder."""
+    name: str
+    trained_with: Turn
+    """How the objects were turned that the model, or riae's SVM, learned from."""
+    outcomes: dict[Protocol, ProtocolScores]
+    curves: tuple[Curve, ...] = ()
+
+
+class Evaluation(Settings):
+    format_version: int = FORMAT_VERSION
+    dataset: str
+    name: str
+    up: Axis | None
+    command: str
+    notes: tuple[str, ...]
+    classes: tuple[str, ...]
+    """Those of the scored objects, then the others that a model answered."""
+    objects: tuple[str, ...]
+    """Each as "split/name"."""
+    labels: tuple[int, ...]
+    models: tuple[ModelResult, ...]
+
+
+class StudyRow(Settings):
+    title: str
+    published: float | None
+    published_mean_class: float | None
+    outcome: ProtocolScores | None
+    """None until it has been run."""
+
+
+class StudyResult(Settings):
+    format_version: int = FORMAT_VERSION
+    title: str
+    dataset: str
+    protocol: Protocol
+    published_on: str
+    command: str
+    notes: tuple[str, ...]
+    rows: tuple[StudyRow, ...]
+
+    @property
+    def caption(self) -> str:
+        return f"Run on {self.dataset} under {self.protocol}. Published: {self.published_on}."

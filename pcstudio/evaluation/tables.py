@@ -1,0 +1,100 @@
+"""Results as tables, the same in the terminal, the CSV files, the report and the window."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from pcstudio.evaluation.results import DAMAGE_TITLES, Evaluation, ProtocolScores, StudyResult
+from pcstudio.settings.job import Protocol
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def _scores(outcome: ProtocolScores) -> list[str]:
+    return [
+        percent(outcome.accuracy),
+        " to ".join(map(percent, outcome.accuracy_interval)),
+        percent(outcome.mean_class_accuracy),
+        " to ".join(map(percent, outcome.mean_class_interval)),
+    ]
+
+
+def summary_table(evaluation: Evaluation) -> Table:
+    return Table(
+        ["Model", "Trained with", "Protocol", "Accuracy %", "95% interval", "Class mean %", "95% interval", "Objects"],
+        [
+            [model.name, model.trained_with, protocol, *_scores(outcome), str(outcome.count)]
+            for model in evaluation.models
+            for protocol, outcome in model.outcomes.items()
+        ],
+    )
+
+
+def confusion(evaluation: Evaluation, outcome: ProtocolScores) -> Counter[tuple[int, int]]:
+    """How many objects of each true class got each answer."""
+    return Counter(zip(evaluation.labels, outcome.predictions, strict=True))
+
+
+def _columns(evaluation: Evaluation, protocol: Protocol | None) -> dict[str, ProtocolScores]:
+    return {
+        model.name if protocol else f"{model.name} {own}": outcome
+        for model in evaluation.models
+        for own, outcome in model.outcomes.items()
+        if protocol in (None, own)
+    }
+
+
+def class_table(evaluation: Evaluation, protocol: Protocol | None = None) -> Table:
+    """Each class's accuracy, and what the first model most often takes it for."""
+    columns = {title: confusion(evaluation, outcome) for title, outcome in _columns(evaluation, protocol).items()}
+    mistakes = {true: said for (true, said), _ in reversed(next(iter(columns.values())).most_common()) if true != said}
+    return Table(
+        ["Class", "Objects", *(f"{title} %" for title in columns), "Most often taken for"],
+        [
+            [
+                evaluation.classes[label],
+                str(count),
+                *(percent(cells[label, label] / count) for cells in columns.values()),
+                evaluation.classes[mistakes[label]] if label in mistakes else "",
+            ]
+            for label, count in sorted(Counter(evaluation.labels).items())
+        ],
+    )
+
+
+def object_table(evaluation: Evaluation) -> Table:
+    columns = _columns(evaluation, None)
+    rows = [[key, evaluation.classes[label]] for key, label in zip(evaluation.objects, evaluation.labels, strict=True)]
+    for outcome in columns.values():
+        for row, said, confidence in zip(rows, outcome.predictions, outcome.confidences, strict=True):
+            row += [evaluation.classes[said], f"{confidence:.3f}"]
+    return Table(["Object", "Class", *(f"{t} {part}" for t in columns for part in ("answer", "confidence"))], rows)
+
+
+def robustness_table(evaluation: Evaluation) -> Table:
+    return Table(
+        ["Model", "Protocol", "Change", "Level", "Accuracy %", "Objects"],
+        [
+            [model.name, curve.protocol, DAMAGE_TITLES[curve.damage], f"{level:g}", percent(accuracy), str(curve.count)]
+            for model in evaluation.models
+            for curve in model.curves
+            for level, accuracy in zip(curve.levels, curve.accuracies, strict=True)
+        ],
+    )
+
+
+def study_table(study: StudyResult) -> Table:
+    header = ["Variant", "Accuracy %", "95% interval", "Published %", "Class mean %", "Published class mean %"]
+    shown = len(header) - (not any(row.published_mean_class for row in study.rows))
+    rows = []
+    for row in study.rows:
+        accuracy, interval, class_mean, _ = _scores(row.outcome) if row.outcome else ["not run", "", "", ""]
+        published, published_mean = (f"{f:g}" if f else "" for f in (row.published, row.published_mean_class))
+        rows.append([row.title, accuracy, interval, published, class_mean, published_mean][:shown])
+    return Table(header[:shown], rows)

@@ -1,5 +1,0 @@
-"""From a scanned scene to its objects. Importing this package loads no scipy."""
-
-from pcstudio.geometry.scenes.detect import looks_like_scene
-
-__all__ = ["looks_like_scene"]

@@ -1,0 +1,1 @@
+"""What the inference process does for each request."""

@@ -1,0 +1,42 @@
+"""Where an object's points come from."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+_SAMPLE = 1 << 16
+
+Stamp = tuple[int, int]
+"""A file's size and modification time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    path: str
+    """The file or folder on disk."""
+    kind: str = "file"
+    """Anything but "file" names the module of `pcstudio.inference.handlers` whose `load` reads it."""
+    item: str = ""
+    """Which object of that file or folder."""
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """None where the file cannot be reached."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def digest(path: str | Path) -> str:
+    """Of a file's size and both its ends; empty for a folder or a file that cannot be read."""
+    try:
+        with Path(path).open("rb") as file:
+            head = file.read(_SAMPLE)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - _SAMPLE, len(head)))
+            return hashlib.blake2b(b"%d %b %b" % (size, head, file.read()), digest_size=8).hexdigest()
+    except OSError:
+        return ""

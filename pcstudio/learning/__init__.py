@@ -1,1 +1,0 @@
-"""Training, evaluation, teaching and projection, written once for every model."""

@@ -1,0 +1,42 @@
+"""Which of a scene's points make one object, as the workspace keeps it."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from pcstudio.errors import ReadError
+from pcstudio.formats.limits import library_errors
+from pcstudio.formats.output import atomic_write
+from pcstudio.scenes.scene import Scene
+
+VERSION = 1
+
+
+def save_part(folder: Path, scene: Scene, indices: np.ndarray, up: np.ndarray) -> Path:
+    """Named by its content, so that a file never changes and the same object keeps its label when found again."""
+    indices, mark = np.sort(indices).astype(np.uint32), _mark(scene)
+    name = hashlib.blake2b(mark.tobytes() + up.round(3).tobytes() + indices.tobytes(), digest_size=12).hexdigest()
+    with atomic_write(path := folder / f"{name}.npz") as draft:
+        np.savez(draft, version=VERSION, scene=mark, indices=indices)
+    return path
+
+
+def read_part(path: Path, scene: Scene) -> np.ndarray:
+    try:
+        with library_errors("an object of a scene"), np.load(path) as stored:
+            version, mark, indices = int(stored["version"]), stored["scene"], stored["indices"]
+    except (ReadError, OSError):
+        raise ReadError("The record of this object is lost or damaged. Split its scene again.") from None
+    if version != VERSION:
+        raise ReadError("This object was saved by another version of pcstudio. Split its scene again.")
+    if not np.array_equal(mark, _mark(scene)):
+        raise ReadError(f"{scene.original.name} has changed since it was split. Split it again.")
+    return indices
+
+
+def _mark(scene: Scene) -> np.ndarray:
+    """Recognises the scene's points, wherever its file has moved."""
+    points = scene.surface.points
+    sample = points[:: len(points) // 4096 + 1].tobytes() + str(len(points)).encode()
+    return np.frombuffer(hashlib.blake2b(sample, digest_size=16).digest(), np.uint8)

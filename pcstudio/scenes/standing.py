@@ -1,0 +1,88 @@
+"""What stands on the ground: levelled, thinned, and brought to the size of furniture in metres."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcstudio.geometry.rotation import stand_upright
+from pcstudio.scenes.ground import find_ground
+from pcstudio.scenes.overview import Overview, look_over
+from pcstudio.scenes.surfaces import NEIGHBOURS, Plane
+from pcstudio.scenes.voxels import cell_numbers, group_means
+
+GROUND_SAMPLE = 250_000
+UNITS_IN_A_METRE = (1, 100, 1000, 1 / 0.3048, 1 / 0.0254)
+SLOPE = np.cos(np.radians(15))
+"""Ground this near to level along an axis is taken to slope; steeper, the file is taken to be turned."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    up: np.ndarray
+    points: np.ndarray
+    """Thinned; z is the height above the ground."""
+    cells: np.ndarray
+    """For each point of the scene, its index among the thinned points; -1 on or under the ground."""
+    by_wall: np.ndarray
+    """Whether each thinned point lies in a large upright plane."""
+    floor: np.ndarray
+    """(m, 2) places where the ground was seen."""
+    is_room: bool
+    """The walls and the furniture agree on a real unit, so sizes are true."""
+
+
+def find_standing(points: np.ndarray, up: np.ndarray | None = None) -> Standing:
+    overview = look_over(points)
+    base = overview.ground(up)
+    if up is None:
+        up = np.round(base.normal) + 0.0 if np.abs(base.normal).max() > SLOPE else base.normal
+    turn = stand_upright(base.normal)
+    # In the overview's cells, so that nothing below depends on the file's units.
+    local = (points - (overview.centre + base.normal * base.offset)) @ (turn.T / overview.spacing)
+
+    fineness = np.clip(np.sqrt(len(points) / 800_000), 1, 2.5)
+    sample = np.random.default_rng(0).integers(len(points), size=GROUND_SAMPLE)
+    sample = sample if len(points) > GROUND_SAMPLE else np.arange(len(points))
+    ground = find_ground(local[sample], 1.2 / fineness)
+    local[:, 2] = ground.heights(local)
+    seen = local[sample]
+    # A few strays far outside would coarsen every grid that follows.
+    bounds = 5 * np.quantile(np.abs(seen), 0.99, axis=0).max()
+    above = (local[:, 2] > ground.clearance) & (np.einsum("ij,ij->i", local, local) < bounds**2)
+    cells = np.full(len(points), -1, np.int32)
+    if above.sum() <= NEIGHBOURS:
+        return Standing(up, np.empty((0, 3)), cells, np.empty(0, bool), np.empty((0, 2)), False)
+
+    top = np.quantile(local[above, 2][:: above.sum() // 50_000 + 1], 0.97)
+    cells[above] = cell_numbers(local[above], max(top / 100, 1 / (8 * fineness)))
+    thinned = group_means(local[above], cells[above])
+    by_wall = _by_wall(thinned, overview, base, top)
+    metre, is_room = _metre(thinned[:, 2], by_wall, overview.spacing)
+    floor = seen[np.abs(seen[:, 2]) <= ground.clearance, :2]
+    return Standing(up, thinned / metre, cells, by_wall, floor / metre, is_room)
+
+
+def _by_wall(points: np.ndarray, overview: Overview, base: Plane, top: float) -> np.ndarray:
+    """In an upright plane, or a ceiling, that reaches the upper part of the scene."""
+    by_wall = np.zeros(len(points), bool)
+    for plane in overview.planes[::2]:
+        normal = stand_upright(base.normal) @ plane.normal
+        offset = (plane.offset - base.offset * (plane.normal @ base.normal)) / overview.spacing
+        near = np.abs(points @ normal - offset) < 0.55
+        large = near.mean() > 0.04 and np.ptp(points[near, :2], axis=0).max() > 0.6 * top
+        if large and not 0.3 < abs(normal[2]) < 0.95 and np.quantile(points[near, 2], 0.9) > 0.6 * top:
+            by_wall |= near
+    return by_wall
+
+
+def _metre(heights: np.ndarray, by_wall: np.ndarray, cell: float) -> tuple[float, bool]:
+    """The length, in cells, that makes the contents about as tall as furniture; and whether it is a real metre."""
+    contents = heights[~by_wall] if by_wall.mean() < 0.95 else heights
+    guess = float(np.quantile(contents, 0.7)) / 0.9
+    if by_wall.mean() < 0.15:
+        return guess, False
+    walls = float(np.quantile(heights, 0.97))
+    for units in UNITS_IN_A_METRE:
+        if 1.2 < walls * cell / units < 4.6 and 0.35 < guess * cell / units < 3.2:
+            return units / cell, True
+    return float(np.sqrt(guess * min(walls / 2.3, 2 * guess))), False

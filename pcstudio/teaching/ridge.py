@@ -1,0 +1,48 @@
+"""Fitting a taught head, with the scores that each example would get had it been left out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pcstudio.evaluation.calibration import standardiser
+from pcstudio.geometry.measures import ANY_POSE, COUNT, RADIUS, UPRIGHT
+from pcstudio.models.head import TaughtHead
+
+RIDGE = 0.05
+LEAST_SPREAD = 0.1
+"""In log units: lengths that differ by a few percent tell nothing apart."""
+
+
+def fit_head(
+    embeddings: np.ndarray, measures: np.ndarray, labels: np.ndarray, classes: int, size: bool, up: bool
+) -> tuple[TaughtHead, np.ndarray]:
+    """From (n, copies, ...) features, the original first. Also the (n, classes) left-out scores of the originals."""
+    count, copies = embeddings.shape[:2]
+    embeddings, measures = embeddings.reshape(count * copies, -1), measures.reshape(count * copies, COUNT)
+    mean, spread = standardiser(embeddings)
+    head = TaughtHead(mean, spread, embeddings, measures, _mix(measures, size, up), np.empty((0, classes)))
+    # Half precision halves the model's folder, and is applied first so that saving changes no answer.
+    head = replace(head, examples=head.directions(embeddings).astype(np.float16).astype(np.float32))
+
+    # A class with many examples holds each of them more loosely, so that it does not crowd out the rare ones.
+    sizes = np.bincount(labels, minlength=classes)
+    ridge = np.repeat(RIDGE * copies * sizes[labels] / sizes.mean(), copies)
+    inverse = np.linalg.inv(head.likeness(embeddings, measures) + np.diag(ridge))
+    wanted = targets(labels, classes)
+    coefficients = inverse @ np.repeat(wanted, copies, axis=0)
+    # An example leaves together with its copies (Rasmussen and Williams 2006, section 5.4.2, for blocks).
+    blocks = inverse.reshape(count, copies, count, copies)[np.arange(count), :, np.arange(count)]
+    left_out = wanted - np.linalg.solve(blocks, coefficients.reshape(count, copies, classes))[:, 0]
+    return replace(head, coefficients=coefficients.astype(np.float32)), left_out
+
+
+def targets(labels: np.ndarray, classes: int) -> np.ndarray:
+    return np.eye(classes)[labels] - 1 / classes
+
+
+def _mix(measures: np.ndarray, size: bool, up: bool) -> np.ndarray:
+    columns = np.arange(COUNT)
+    mix = np.eye(COUNT)[:, [*(columns[ANY_POSE] if size else ()), *(columns[UPRIGHT] if up else ())]]
+    mix[RADIUS] = size
+    spread = np.hypot((measures @ mix).std(0), LEAST_SPREAD)
+    return (mix / spread / np.sqrt(max(mix.shape[1], 1))).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Training a network: its data, augmentation, optimisers, loop and checkpoints."""

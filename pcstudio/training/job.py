@@ -1,0 +1,36 @@
+"""What a training run was asked to do."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from pcstudio.models.card import ModelCard
+from pcstudio.settings.architecture import Architecture
+from pcstudio.settings.base import Settings
+from pcstudio.settings.job import DEMO, BaseJob
+from pcstudio.settings.recipe import Changes, Recipe, named_recipe, resolve
+
+
+class Start(Settings):
+    """The model that is fine-tuned. Its card is kept here, since the model may move while the run is paused."""
+
+    model: str
+    card: ModelCard
+
+
+class TrainingJob(BaseJob):
+    kind: Literal["train"] = "train"
+    architecture: Architecture
+    start: Start | None = None
+    teachers: tuple[str, ...] = ()
+    """Models whose answers are learned beside the labels."""
+    recipe: str = "tuned"
+    changes: dict[str, Any] = Field(default_factory=dict)
+    test: bool = False
+    """Score the finished model on the test split, once."""
+
+    def plan(self, objects: int, begun: Changes | None = None) -> tuple[Architecture, Recipe]:
+        """`begun` holds the settings that the run started with, which then stand in for the named recipe."""
+        short = {"epochs": 10} if self.dataset == DEMO and self.recipe == "tuned" else {}
+        preset = named_recipe(self.architecture.kind, self.recipe, objects) | short if begun is None else begun
+        return resolve(self.architecture, {**preset, **self.changes})

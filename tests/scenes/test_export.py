@@ -1,0 +1,147 @@
+import csv
+
+import laspy
+import numpy as np
+import pytest
+from laspy.vlrs.known import WktCoordinateSystemVlr
+from laspy.vlrs.vlrlist import VLRList
+
+from pcstudio.errors import ReadError, UsageError
+from pcstudio.formats import read
+from pcstudio.formats.ply import write_ply
+from pcstudio.geometry.cloud import Cloud
+from pcstudio.scenes.export import SceneObject, SplitScene
+from pcstudio.scenes.part_record import read_part, save_part
+from pcstudio.scenes.scene import Scene
+
+UP = np.array([0.0, 0, 1])
+POINTS = np.random.default_rng(0).random((300, 3)) * 20 + (630_000, 4_830_000, 50)
+OBJECTS = [SceneObject(1, np.arange(100), "tree", 0.9), SceneObject(4, np.arange(200, 250), "=../car")]
+WKT = 'PROJCS["WGS 84 / UTM zone 17N",GEOGCS["WGS 84"],UNIT["metre",1]]'
+
+
+def split_of(path):
+    return SplitScene(path, Scene(read(path)), UP, OBJECTS)
+
+
+def expected(first, second):
+    return [first] * 100 + [0] * 100 + [second] * 50 + [0] * 50
+
+
+def assert_is_a_copy(copy, source):
+    for name in source.point_format.dimension_names:
+        assert np.array_equal(copy[name], source[name]), name
+    assert np.array_equal(copy.xyz, source.xyz)
+    assert copy.header.global_encoding.value == source.header.global_encoding.value
+
+
+@pytest.fixture
+def las(tmp_path):
+    header = laspy.LasHeader(version="1.4", point_format=7)
+    header.offsets, header.scales = POINTS[0].round(), [0.001] * 3
+    header.add_extra_dims([laspy.ExtraBytesParams("echo", "f4"), laspy.ExtraBytesParams("tilt", "3i2")])
+    header.vlrs.append(WktCoordinateSystemVlr(WKT))
+    header.global_encoding.wkt = True
+    data = laspy.LasData(header)
+    data.x, data.y, data.z = POINTS.T
+    data.gps_time, data.classification, data.echo = np.arange(300) + 0.5, np.arange(300) % 9, np.arange(300) / 4
+    data.red, data.tilt = np.arange(300) * 200, np.arange(900).reshape(-1, 3)
+    data.evlrs = VLRList([laspy.VLR("survey", 7, "notes", b"kept")])
+    data.write(path := tmp_path / "scan.las")
+    return path
+
+
+@pytest.fixture
+def ply(tmp_path):
+    colors = np.random.default_rng(1).integers(256, size=(300, 3), dtype=np.uint8)
+    write_ply(path := tmp_path / "scan.ply", Cloud(POINTS, colors=colors, intensity=np.linspace(0, 1, 300, dtype="f4")))
+    return path
+
+
+@pytest.mark.parametrize("name", ["out.las", "out.LAZ"])
+def test_las_keeps_its_coordinate_system_and_every_attribute(las, name):
+    split_of(las).write_labelled(out := las.with_name(name))
+    copy = laspy.read(out)
+    assert_is_a_copy(copy, laspy.read(las))
+    assert copy.header.vlrs.get("WktCoordinateSystemVlr")[0].string == WKT
+    assert [record.record_data for record in copy.evlrs] == [b"kept"]
+    assert copy.object_id.tolist() == expected(1, 4) and copy.class_id.tolist() == expected(2, 1)
+    assert copy.header.vlrs.get_by_id("pcstudio")[0].record_data == b"class_id 1 =../car\nclass_id 2 tree"
+
+
+def test_a_second_export_keeps_the_first_one_s_numbers(las):
+    split_of(las).write_labelled(first := las.with_name("first.las"))
+    split_of(first).write_labelled(second := las.with_name("second.las"))
+    assert list(laspy.read(second).point_format.extra_dimension_names)[-2:] == ["object_id_2", "class_id_2"]
+
+
+@pytest.mark.parametrize("name", ["simple.laz", "test1_4.las", "simple.copc.laz", "epsg_4326.las", "laszip_1.2r0.laz"])
+def test_public_las_files_are_copied_whole(shared, tmp_path, name):
+    from pcstudio.formats.las import open_las
+
+    split_of(source := shared / "formats" / name).write_labelled(out := tmp_path / "out.laz")
+    with open_las(source) as reader:
+        assert_is_a_copy(laspy.read(out), reader.read())
+    assert read(out).units == read(source).units
+
+
+def test_las_attributes_come_along_into_ply(las):
+    split_of(las).write_labelled(out := las.with_name("out.ply"))
+    header = out.read_bytes().partition(b"end_header")[0].decode()
+    for line in ("double gps_time", "uchar classification", "short tilt_2", "int object_id", "class_id 2 tree"):
+        assert line in header
+    assert np.array_equal(read(out).points, read(las).points)
+
+
+def test_other_formats_become_las_without_losing_precision(ply):
+    split_of(ply).write_labelled(out := ply.with_name("out.las"))
+    copy = laspy.read(out)
+    assert np.abs(copy.xyz - POINTS).max() < 1e-7
+    assert np.array_equal(read(out).colors, read(ply).colors)
+    assert np.array_equal(copy.exact_intensity, read(ply).intensity)
+    assert copy.object_id.tolist() == expected(1, 4)
+
+
+def test_object_files_and_inventory(ply, tmp_path):
+    split_of(ply).write_objects(folder := tmp_path / "objects")
+    assert {path.name for path in folder.iterdir()} == {
+        "001_tree.ply",
+        "004_=.._car.ply",
+        "instances.npy",
+        "inventory.csv",
+    }
+    assert np.array_equal(read(folder / "001_tree.ply").points, POINTS[:100])
+    tree, car = csv.DictReader((folder / "inventory.csv").read_text().splitlines())
+    assert (tree["class"], tree["confidence"], tree["points"]) == ("tree", "0.9000", "100")
+    assert float(tree["y"]) == pytest.approx(4_830_010, abs=1)
+    assert float(tree["height"]) == pytest.approx(np.ptp(POINTS[:100, 2]), abs=0.001)
+    assert (car["class"], car["confidence"]) == ("'=../car", "")
+
+
+def test_an_inventory_of_a_scene_in_degrees_has_positions_in_degrees_and_sizes_in_metres(shared, tmp_path):
+    (whole := split_of(shared / "formats/epsg_4326.las")).write_inventory(out := tmp_path / "list.csv")
+    first = next(csv.DictReader(out.read_text().splitlines()))
+    assert [float(first[axis]) for axis in "xy"] == pytest.approx(
+        whole.scene.original.points[:100, :2].mean(0), abs=0.01
+    )
+    assert float(first["length"]) > 1
+
+
+def test_nothing_is_overwritten(ply, tmp_path):
+    (tmp_path / "001_tree.ply").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(UsageError, match=r"already holds 001_tree\.ply"):
+        split_of(ply).write_objects(tmp_path)
+    with pytest.raises(UsageError, match="the scene itself"):
+        split_of(ply).write_labelled(ply)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_record_is_refused_once_damaged_or_for_other_points(tmp_path):
+    path = save_part(tmp_path, scene := Scene(Cloud(POINTS)), np.array([5, 3]), UP)
+    assert read_part(path, scene).tolist() == [3, 5]
+    with pytest.raises(ReadError, match="has changed"):
+        read_part(path, Scene(Cloud(POINTS[::-1])))
+    path.write_bytes(path.read_bytes()[:50])
+    with pytest.raises(ReadError, match="lost or damaged"):
+        read_part(path, scene)
