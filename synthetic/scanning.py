@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from scipy.spatial import cKDTree
 
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.scenes.voxels import cell_numbers, group_means
+from pcstudio.training.occlusion import z_buffer
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ def waves(points: np.ndarray, length: float, rng: np.random.Generator, outputs: 
     return np.sin(phases + rng.uniform(0, 6.3, 8).astype(np.float32)) @ rng.normal(0, 0.5, (8, outputs))
 
 
+def front(pixel: np.ndarray, nearness: np.ndarray, solid: np.ndarray | bool = True) -> np.ndarray:
+    """For each point, the nearness of the nearest solid point in its pixel."""
+    nearness = np.where(solid, nearness, -np.inf)
+    return z_buffer(torch.from_numpy(pixel), torch.from_numpy(nearness), pixel.max(initial=0) + 1).numpy()
+
+
 def one_sided(scene: Known, step: float, views: int, rng: np.random.Generator, lowest: float = 0.3) -> Known:
     """Keeps what a few views from above reach. Objects cast shadows; walls cast none, being seen from within."""
     points, solid = scene.points.astype(np.float32), scene.instances > 0
@@ -48,10 +56,7 @@ def one_sided(scene: Known, step: float, views: int, rng: np.random.Generator, l
         side = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
         across, along, depth = np.array([side, np.cross(towards, side), towards], np.float32) @ points.T
         column, row = (((axis - axis.min()) / (1.5 * step)).astype(np.int64) for axis in (across, along))
-        pixel = column * (row.max() + 1) + row
-        nearest = np.full(pixel.max() + 1, -np.inf, np.float32)
-        np.maximum.at(nearest, pixel[solid], depth[solid])
-        seen |= depth > nearest[pixel] - 2.5 * step
+        seen |= depth > front(column * (row.max() + 1) + row, depth, solid) - 2.5 * step
     return scene.subset(seen)
 
 
@@ -76,12 +81,10 @@ def from_one_spot(scene: Known, spot: np.ndarray, near: float, step: float, rng:
     x, y, z = (scene.points - spot).T
     distance, around, rise = np.sqrt(x * x + y * y + z * z), np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
     beam = step / near
-    pixel = cell_numbers(np.column_stack([around, rise]), 1.5 * beam)
-    nearest = np.full(pixel.max() + 1, np.inf)
-    np.minimum.at(nearest, pixel[scene.instances > 0], distance[scene.instances > 0])
+    nearest = -front(cell_numbers(np.column_stack([around, rise]), 1.5 * beam), -distance, scene.instances > 0)
     share = near / distance
     on_ring = (rise / (beam * rng.uniform(1, 2))) % 1 < share
-    return scene.subset(on_ring & (rng.random(len(x)) < 1.5 * share) & (distance < nearest[pixel] * 1.04 + 3 * step))
+    return scene.subset(on_ring & (rng.random(len(x)) < 1.5 * share) & (distance < nearest * 1.04 + 3 * step))
 
 
 def smoothed(scene: Known) -> Known:

@@ -8,6 +8,8 @@ from pcstudio.geometry.rotation import stand_upright
 
 
 class Box(NamedTuple):
+    """A box that stands upright, turned to any heading."""
+
     centre: np.ndarray
     size: np.ndarray
     """Length, width and height; the length is the longer level side."""

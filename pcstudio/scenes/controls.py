@@ -10,6 +10,8 @@ USUAL = 5
 
 @dataclass(frozen=True)
 class Controls:
+    """The two sliders of a split. Neither depends on the units of the file."""
+
     separation: int = USUAL
     """From 1, which keeps touching things together, to 9, which parts them wherever in doubt."""
     smallest: int = USUAL

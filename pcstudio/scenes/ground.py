@@ -13,6 +13,8 @@ BAND = 0.35
 
 @dataclass(frozen=True)
 class Ground:
+    """A height field on a square grid."""
+
     corner: np.ndarray
     cell: float
     levels: np.ndarray
@@ -21,6 +23,7 @@ class Ground:
     """Points no higher than this are part of the ground."""
 
     def heights(self, points: np.ndarray) -> np.ndarray:
+        """How far each point lies above the ground."""
         places = ((points[:, :2] - self.corner) / self.cell - 0.5).T
         return points[:, 2] - ndimage.map_coordinates(self.levels, places, order=1, mode="nearest")
 

@@ -20,6 +20,8 @@ Judge = Callable[[Pieces, Contacts, np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Stage:
+    """The pieces when joining has stopped at one of ODDS, and the log odds of each contact that is left."""
+
     groups: np.ndarray
     """Each patch's piece."""
     pieces: Pieces
@@ -28,6 +30,8 @@ class Stage:
 
 
 def judge_by(network: Mlp) -> Judge:
+    """Judges contacts by a network over their `pair_features`."""
+
     def judge(pieces: Pieces, contacts: Contacts, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         parts = np.array_split(rows, len(rows) // CHUNK + 1)
         return np.concatenate([network(pair_features(pieces, contacts, part))[:, 0] for part in parts])

@@ -12,6 +12,8 @@ FOLDER = RESOURCES / "scenes"
 
 @dataclass(frozen=True)
 class Mlp:
+    """A multi-layer perceptron with ReLU between its layers, run in NumPy."""
+
     layers: list[np.ndarray]
     """Each holds a weight matrix with the bias as its last row."""
 
@@ -25,5 +27,6 @@ class Mlp:
 
 @cache
 def shipped(name: str) -> Mlp:
+    """The network of this name in `resources/scenes`."""
     with np.load(FOLDER / f"{name}.npz") as stored:
         return Mlp([stored[key] for key in stored.files])

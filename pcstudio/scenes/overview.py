@@ -26,6 +26,8 @@ STEEPEST = np.cos(np.radians(30))
 
 @dataclass(frozen=True)
 class Overview:
+    """A thinned cloud's large planes, each with the features that the overview network reads."""
+
     centre: np.ndarray
     """The origin of the planes, in the cloud's coordinates."""
     spacing: float
@@ -37,6 +39,7 @@ class Overview:
     """A row for each of the planes."""
 
     def is_scene(self) -> bool:
+        """Judged from the plane that is likeliest to be the ground."""
         if not self.planes:
             return False
         ground, scene = shipped("overview")(self.features).T
@@ -60,6 +63,7 @@ class Overview:
 
 
 def look_over(points: np.ndarray) -> Overview:
+    """Thins the cloud to about CELLS points, and finds and describes its large planes."""
     rng = np.random.default_rng(0)
     drawn = points[rng.integers(len(points), size=DRAWN)] if len(points) > DRAWN else points
     if len(drawn) >= FEWEST_POINTS:  # Strays around one object would pass for the things in a scene.

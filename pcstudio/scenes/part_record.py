@@ -23,6 +23,7 @@ def save_part(folder: Path, scene: Scene, indices: np.ndarray, up: np.ndarray) -
 
 
 def read_part(path: Path, scene: Scene) -> np.ndarray:
+    """The indices of the part's points. Raises ReadError if the record is lost or the scene has changed."""
     try:
         with library_errors("an object of a scene"), np.load(path) as stored:
             version, mark, indices = int(stored["version"]), stored["scene"], stored["indices"]

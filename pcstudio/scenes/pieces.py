@@ -16,6 +16,8 @@ DIRECTIONS = DIRECTIONS.astype(np.float32)
 
 @dataclass(frozen=True)
 class Pieces:
+    """Sets of patches, a row each."""
+
     shape: np.ndarray
     """Area, then its sums of x, y, z, of their six products, and of the normal's six products."""
     profile: np.ndarray
@@ -32,6 +34,7 @@ class Pieces:
 
     @property
     def area(self) -> np.ndarray:
+        """The surface area of each piece."""
         return self.shape[:, 0]
 
     @property
@@ -40,6 +43,7 @@ class Pieces:
         return *np.exp(self.features[:, :2]).T, -self.hull[:, -1], self.hull[:, -2]
 
     def joined(self, groups: np.ndarray) -> "Pieces":
+        """The pieces that result when those with the same number in `groups` become one."""
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         shape, profile, setting = (np.add.reduceat(v[order], starts) for v in (self.shape, self.profile, self.setting))
@@ -55,6 +59,8 @@ class Pieces:
 
 @dataclass(frozen=True)
 class Contacts:
+    """Pairs of pieces that touch or lie near each other, with the smallest gap between them."""
+
     first: np.ndarray
     second: np.ndarray
     sums: np.ndarray
@@ -71,6 +77,7 @@ class Contacts:
         return Contacts(pairs >> 32, pairs & 0xFFFFFFFF, group_sums(self.sums[apart], which), gap)
 
     def joined(self, groups: np.ndarray) -> "Contacts":
+        """The contacts between the groups of pieces."""
         return Contacts(groups[self.first], groups[self.second], self.sums, self.gap).pooled()
 
 

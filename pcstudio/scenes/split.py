@@ -21,6 +21,8 @@ SCRAP_ODDS = -2.0
 
 @dataclass(frozen=True)
 class Analysis:
+    """A scene's patches and every stage of joining them, from which any setting of the controls is read off."""
+
     up: np.ndarray
     """A unit vector in the cloud's own frame."""
     patches: np.ndarray

@@ -18,6 +18,8 @@ SLOPE = np.cos(np.radians(15))
 
 @dataclass(frozen=True)
 class Standing:
+    """The points above the ground, in the frame that the later steps work in."""
+
     up: np.ndarray
     points: np.ndarray
     """Thinned; z is the height above the ground."""
@@ -32,6 +34,7 @@ class Standing:
 
 
 def find_standing(points: np.ndarray, up: np.ndarray | None = None) -> Standing:
+    """Finds the ground, and the up direction unless it is given, and keeps what lies above."""
     overview = look_over(points)
     base = overview.ground(up)
     if up is None:

@@ -13,6 +13,8 @@ CHUNK = 50_000
 
 @dataclass(frozen=True)
 class Surface:
+    """Points with their nearest neighbours and the plane fitted to them."""
+
     points: np.ndarray
     near: np.ndarray
     """(n, k) indices, nearest first; a point is its own first neighbour."""
@@ -65,13 +67,17 @@ def components(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Plane:
+    """The places where `place @ normal == offset`."""
+
     normal: np.ndarray
     offset: float
 
     def heights(self, points: np.ndarray) -> np.ndarray:
+        """Signed distances, positive on the side that the normal points to."""
         return points @ self.normal - self.offset
 
     def flipped(self) -> "Plane":
+        """The same plane, facing the other way."""
         return Plane(-self.normal, -self.offset)
 
 

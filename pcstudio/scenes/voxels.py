@@ -22,15 +22,18 @@ def renumbered(keys: np.ndarray) -> np.ndarray:
 
 
 def cell_numbers(points: np.ndarray, size: float) -> np.ndarray:
+    """Each point's cell, numbered from 0 without gaps."""
     return renumbered(cell_keys(points, size))
 
 
 def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Row i is the sum of the rows of `values` in group i."""
     count = len(groups)
     return csc_array((np.ones(count), groups, np.arange(count + 1)), (groups.max(initial=-1) + 1, count)) @ values
 
 
 def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Row i is the mean of the rows of `values` in group i."""
     return group_sums(values, groups) / np.maximum(np.bincount(groups), 1)[:, None]
 
 

@@ -78,10 +78,14 @@ def depth_behind_front(
     axes = torch.stack([right, torch.linalg.cross(toward, right), toward], -2)
     across, upward, nearness = (axes.flatten(1, 2) @ points.mT).view(*azimuth.shape, 3, -1).unbind(2)
     column, row = (((x + reach) / cell).long().clamp(0, cells - 1) for x in (across, upward))
-    pixel = row * cells + column
     nearness = nearness.masked_fill(~present[:, None], -math.inf)
-    front = nearness.new_full((*azimuth.shape, cells * cells), -math.inf).scatter_reduce_(2, pixel, nearness, "amax")
-    return front.gather(2, pixel) - nearness
+    return z_buffer(row * cells + column, nearness, cells * cells) - nearness
+
+
+def z_buffer(pixel: Tensor, nearness: Tensor, pixels: int) -> Tensor:
+    """(..., N): the greatest nearness in each point's pixel. A point whose nearness is -inf hides nothing."""
+    front = nearness.new_full((*pixel.shape[:-1], pixels), -math.inf)
+    return front.scatter_reduce_(-1, pixel, nearness, "amax").gather(-1, pixel)
 
 
 def _floor(points: Tensor, present: Tensor) -> Tensor:
