@@ -1,6 +1,8 @@
 """E57: every scan, moved by its pose."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,10 @@ from pyquaternion import Quaternion
 
 from pcstudio.errors import ReadError
 from pcstudio.formats.columns import NORMAL, RGB, split, to_cloud
+from pcstudio.formats.crs import System, parse_system
 from pcstudio.formats.limits import check_count, check_held, library_errors
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.fields import LazyFields
 
 CHUNK = 1 << 18
 CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
@@ -47,9 +51,36 @@ def read(path: Path) -> Cloud:
                             columns[name] = np.zeros(count, np.uint8 if name in RGB else np.float32)
                         columns[name][part] = values
             check_held(count, done)
+            root = image.root()
+            system = parse_system(root["coordinateMetadata"].value() if root.isDefined("coordinateMetadata") else "")
+            others = list(dict.fromkeys(name for scan in scans for name in _other_names(scan)))
         finally:
             image.close()
-    return to_cloud(columns, points=points)
+    cloud = to_cloud(columns, points=points, later=LazyFields(others, partial(_other_fields, path, others, count)))
+    # The standard fixes the metre, whatever unit the coordinate system has.
+    return (system if system.unit == "m" else System("m", up=system.up)).applied_to(cloud)
+
+
+def _other_names(scan: libe57.StructureNode) -> list[str]:
+    prototype = libe57.StructureNode(scan["points"].prototype())
+    numbers = (libe57.IntegerNode, libe57.ScaledIntegerNode, libe57.FloatNode)
+    known = (*CARTESIAN, *SPHERICAL, *EXTRAS, "cartesianInvalidState", "sphericalInvalidState")
+    return [name for name in get_fields(prototype) if name not in known and isinstance(prototype[name], numbers)]
+
+
+def _other_fields(path: Path, names: list[str], count: int) -> dict[str, np.ndarray]:
+    """NaN for the points of a scan that lacks the field."""
+    columns, done = {name: np.full(count, np.nan) for name in names}, 0
+    with library_errors("an E57 file"), closing(libe57.ImageFile(str(path), "r")) as image:
+        for scan in image.root()["data3D"]:
+            part = slice(done, done := done + scan["points"].childCount())
+            buffers = libe57.VectorSourceDestBuffer()
+            for name in _other_names(scan) if part.start < done else ():
+                buffers.append(libe57.SourceDestBuffer(image, name, columns[name][part], done - part.start, True, True))
+            if len(buffers):
+                with closing(scan["points"].reader(buffers)) as reader:
+                    reader.read()
+    return columns
 
 
 def _chunks(image: libe57.ImageFile, scan: libe57.StructureNode) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:

@@ -1,6 +1,7 @@
 """GLB and glTF: every placed mesh or cloud of the scene, as one."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,8 @@ def read(path: Path) -> Cloud:
         ]
         if not parts:
             raise ReadError("it holds no mesh and no points")
-        return _merged(parts)
+        # The standard also says metres, but models come in any unit.
+        return replace(_merged(parts), up="y")
 
 
 def _check(document: dict[str, Any]) -> None:

@@ -1,8 +1,9 @@
 """LAS and LAZ, with the units of their coordinate system."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import laspy
@@ -10,12 +11,14 @@ import lazrs
 import numpy as np
 
 from pcstudio.errors import ReadError
-from pcstudio.formats.columns import RGB, XYZ, to_cloud
-from pcstudio.formats.crs import las_units
+from pcstudio.formats.columns import NORMAL, RGB, XYZ, flattened, to_cloud
+from pcstudio.formats.crs import las_system
 from pcstudio.formats.limits import check_count, check_held, library_errors
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.fields import LazyFields
 
 CHUNK = 1 << 18
+NORMALS = (*NORMAL, "NormalX", "NormalY", "NormalZ")
 VLR_BYTES, EVLR_BYTES = 54, 60
 LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}  # in a compressed chunk of each point format, less extra bytes
 POINTWISE = b"\1\0"
@@ -23,22 +26,34 @@ LAZ_POINTS_PER_BYTE = 200  # even one point repeated compresses less than this
 
 
 def read(path: Path) -> Cloud:
+    """The points that are neither withheld nor noise, with the units of the file's coordinate system."""
     with open_las(path) as reader:
-        header = reader.header
-        count, kept = (
-            header.point_count,
-            [name for name in (*RGB, "intensity") if name in header.point_format.dtype().names],
-        )
-        points, extras = np.empty((count, 3)), {name: np.empty(count, np.uint16) for name in kept}
+        header, count = reader.header, reader.header.point_count
+        stored = _attributes(laspy.ScaleAwarePointRecord.zeros(1, header=header), header.point_format.dimension_names)
+        needed = [name for name in stored if name in (*RGB, "intensity", "withheld", "classification", *NORMALS)]
+        points, columns = np.empty((count, 3)), {name: np.empty(count, stored[name].dtype) for name in needed}
         done = 0
         for chunk in reader.chunk_iterator(CHUNK):
             part = slice(done, done := done + len(chunk))
             for axis, name in enumerate(XYZ):
                 points[part, axis] = chunk.array[name.upper()] * header.scales[axis] + header.offsets[axis]
-            for name, column in extras.items():
-                column[part] = chunk.array[name]
+            for name, values in _attributes(chunk, needed).items():
+                columns[name][part] = values
         check_held(count, done)
-        return to_cloud(extras, points=points, units=las_units([*header.vlrs, *(header.evlrs or [])]))
+        others = LazyFields([name for name in stored if name not in needed], partial(_other_attributes, path, needed))
+        cloud = to_cloud(columns, points=points, later=others)
+        return las_system([*header.vlrs, *(header.evlrs or [])], cloud.points[0].tolist()).applied_to(cloud)
+
+
+def _attributes(records: laspy.ScaleAwarePointRecord, names: Iterable[str]) -> dict[str, np.ndarray]:
+    wanted = (name for name in names if name not in ("X", "Y", "Z"))
+    return {key: values for name in wanted for key, values in flattened(name, np.asarray(records[name])).items()}
+
+
+def _other_attributes(path: Path, known: list[str]) -> dict[str, np.ndarray]:
+    with open_las(path) as reader:
+        records = reader.read_points(-1)
+    return _attributes(records, (name for name in records.point_format.dimension_names if name not in known))
 
 
 @contextmanager

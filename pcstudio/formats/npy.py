@@ -19,7 +19,7 @@ from pcstudio.geometry.cloud import Cloud
 def read(path: Path) -> Cloud:
     with library_errors("a NumPy file"), path.open("rb") as file:
         if file.peek(2)[:2] != b"PK":
-            return _cloud({"": _stored(file, path.stat().st_size, partial(np.load, path, mmap_mode="r"))})
+            return _cloud({"": _stored(file, path.stat().st_size, partial(np.load, path, allow_pickle=False))})
         with zipfile.ZipFile(file) as archive:
             arrays = {}
             for member in archive.infolist():

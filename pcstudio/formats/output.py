@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from pcstudio.errors import PcstudioError
 
 NAME_BYTES = 150
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
@@ -17,15 +19,45 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
     if Path(path).exists() and not Path(path).is_file():
         yield Path(path)  # a pipe or a device is written to, not replaced
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{os.urandom(6).hex()}{Path(path).suffix}")
     try:
-        yield draft
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        # A failed write names no file, and the draft's name would mean nothing to the user.
+        if error.errno and error.filename in (None, draft, str(draft)):
+            error.filename = str(path)
+        raise
+
+
+@contextmanager
+def all_or_nothing(paths: Sequence[Path]) -> Iterator[None]:
+    """If the block fails, removes the files and folders among `paths` and above them that it made."""
+    new = {each for path in paths for each in (path, *path.parents) if not os.path.lexists(each)}
+    try:
+        yield
+    except BaseException:
+        for path in sorted(new, key=lambda path: -len(path.parts)):
+            with suppress(OSError):
+                path.rmdir() if path.is_dir() else path.unlink()
+        raise
+
+
+@contextmanager
+def named_write_errors(path: Path) -> Iterator[None]:
+    """Turns a failure to write into a message that names the path and the cause."""
+    try:
+        yield
+    except OSError as error:
+        # numpy reports a full disk as a count of bytes.
+        cause = error.strerror or f"the disk may be full ({error})"
+        raise PcstudioError(f"{path} could not be written: {cause}") from None
 
 
 def safe_name(text: str) -> str:

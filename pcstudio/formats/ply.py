@@ -5,8 +5,9 @@ import os
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,46 +16,68 @@ from pcstudio.errors import ReadError
 from pcstudio.formats import rows
 from pcstudio.formats.columns import NORMAL, RGB, XYZ, split, to_cloud
 from pcstudio.formats.limits import check_count, check_held
+from pcstudio.formats.numbering import as_numbers
 from pcstudio.formats.output import atomic_write
+from pcstudio.formats.ply_comments import LONGEST_COMMENT, stated_system, system_comments
 from pcstudio.formats.polygons import counted, strips, triangles
+from pcstudio.formats.records import read_records
 from pcstudio.formats.splats import unpack_splats
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.fields import Fields
 
 TYPES = {"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "float": "f", "double": "d"}
 CODES = TYPES | {np.dtype(code).name: code for code in "bBhHiIqQefd"} | {"half": "e"}
 BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
-HEADER_BYTES = 1 << 20
+HEADER_BYTES = 1 << 16
+POINT_ELEMENTS = ("vertex", "point")
+LONGEST_LIST = 64
 WRITE_BLOCK = 1 << 16
 LEFTOVER = "it is damaged: it holds more data than its header describes"
+
+Parts = defaultdict[str, list[tuple[np.ndarray, np.ndarray]]]
+"""For each column, groups of rows: their places and their values."""
 
 
 @dataclass
 class Element:
+    """One kind of record, as the header declares it and then as read."""
+
     name: str
     count: int
     properties: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The type of a list's length ("" for a single value), and the type of the values."""
     columns: dict[str, np.ndarray] = field(default_factory=dict)
+    later: Fields = field(default_factory=dict)
+    """Columns that are read on first use."""
     polygons: list[np.ndarray] = field(default_factory=list)
 
     @property
     def corners(self) -> str | None:
         """The list that holds a face's vertices."""
         lists = [name for name, (size, _) in self.properties.items() if size and self.name in ("face", "tristrips")]
-        return min(lists, key=lambda name: not name.startswith("vertex_ind"), default=None)
+        return min(lists, key=lambda name: not name.lower().startswith("vertex_ind"), default=None)
 
     @property
     def plural(self) -> str:
+        """What messages call the records."""
         return "points" if self.name == "vertex" else f"{self.name[:40]}s"
 
 
 def read(path: Path) -> Cloud:
+    """The vertices and faces, with the unit, up axis and coordinate system that the comments state."""
     with path.open("rb") as file:
-        order, elements, start = _header(file.read(HEADER_BYTES))
+        head = file.read(HEADER_BYTES)
+        if not re.search(rb"(?i)end_header\s*[\r\n].", head, re.DOTALL):  # The legend of a field of text can be long.
+            head += file.read(1023 * HEADER_BYTES)
+        order, elements, start = _header(head)
         filled = [element for element in elements if element.count and element.properties]
         if order:
-            data = np.memmap(file, np.uint8, "r").view(np.ndarray)[start:]
-            for element in filled:
+            at, waiting = start, list(filled)
+            while waiting and not any(size for size, _ in waiting[0].properties.values()):
+                at += _read_plain(waiting.pop(0), path, at, order)
+            file.seek(at)
+            data = np.fromfile(file, np.uint8) if waiting else np.frombuffer(file.read(4096), np.uint8)
+            for element in waiting:
                 data = data[_read_binary(element, data, order) :]
             if data[:4096].tobytes().strip(b"\0\r\n\t \x1a"):
                 raise ReadError(LEFTOVER)
@@ -71,10 +94,12 @@ def read(path: Path) -> Cloud:
         raise ReadError("it holds no points")
     polygons = named["face"].polygons if "face" in named else []
     polygons += map(strips, named["tristrips"].polygons if "tristrips" in named else [])
-    packed = "chunk" in named and "packed_position" in vertex.columns
-    return to_cloud(
-        unpack_splats(vertex.columns, named["chunk"].columns) if packed else vertex.columns, triangles(polygons)
-    )
+    if "chunk" in named and "packed_position" in (*vertex.columns, *vertex.later):
+        chunks = named["chunk"]
+        cloud = to_cloud(unpack_splats({**vertex.columns, **vertex.later}, {**chunks.columns, **chunks.later}))
+    else:
+        cloud = to_cloud(vertex.columns, triangles(polygons), later=vertex.later)
+    return stated_system(head[:start].decode(errors="replace")).applied_to(cloud)
 
 
 def _header(head: bytes) -> tuple[str, list[Element], int]:
@@ -87,16 +112,17 @@ def _header(head: bytes) -> tuple[str, list[Element], int]:
     ):
         raise ReadError("it is cut short: its header has no end")
     order, elements = None, []
-    for line in head[first.end() : end.start()].lower().splitlines():
-        match line.decode(errors="replace").split():
+    for line in head[first.end() : end.start()].splitlines():
+        words = line.decode(errors="replace").split()
+        match [word.lower() for word in words]:
             case ["format", name, *_] if name in BYTE_ORDERS:
                 order = BYTE_ORDERS[name]
             case ["element", name, count]:
                 elements.append(Element(name, rows.whole_number(count)))
-            case ["property", "list", size, kind, name] if elements and kind in CODES and size in CODES:
-                _declare(elements[-1], name, CODES[size], CODES[kind])
-            case ["property", kind, name, *more] if elements and kind in CODES:
-                _declare(elements[-1], " ".join([name, *more]), "", CODES[kind])
+            case ["property", "list", size, kind, _] if elements and kind in CODES and size in CODES:
+                _declare(elements[-1], words[4], CODES[size], CODES[kind])
+            case ["property", kind, _, *_] if elements and kind in CODES:
+                _declare(elements[-1], " ".join(words[2:]), "", CODES[kind])
             case ["format" | "element" | "property", *_]:
                 raise ReadError(f"its header is damaged at {line.decode(errors='replace')[:60]!r}")
     if order is None:
@@ -115,22 +141,68 @@ def _read_text(element: Element, lines: Iterator[str]) -> None:
         table = rows.take_table(lines, element.count, len(element.properties), element.plural)
         element.columns = split(list(element.properties), table)
         return
-    values = defaultdict(list)
+    if element.corners is None and element.name not in POINT_ELEMENTS:
+        for _ in rows.take(lines, element.count, element.plural):
+            pass
+        return
+    parts: Parts = defaultdict(list)
+    done = 0
     for batch in rows.take(lines, element.count, element.plural):
-        for _, table in rows.tables(batch):
-            for name, (size, _) in element.properties.items():
-                if not size and table.shape[1]:
-                    values[name].append(table[:, 0])
-                    table = table[:, 1:]
-                    continue
-                if size and not table.shape[1] and name != element.corners:
-                    continue  # some writers leave an empty list out
-                lists = counted(table)
-                table = table[:, 1 + lists[0].shape[1] :]
-                if name == element.corners:
-                    element.polygons += lists
-                    break
-    element.columns = {name: np.concatenate(parts) for name, parts in values.items()}
+        for places, table in rows.tables(batch):
+            _split_rows(element, table, list(element.properties), done + np.arange(len(batch))[places], parts)
+        done += len(batch)
+    element.columns = _in_order(parts, element.count)
+
+
+def _split_rows(element: Element, table: np.ndarray, names: list[str], places: np.ndarray, parts: Parts) -> None:
+    """Deals rows of one length out to the properties named, parting them again where their lists differ."""
+    for at, name in enumerate(names):
+        is_list = element.properties[name][0]
+        if not is_list and table.shape[1]:
+            parts[name].append((places, table[:, 0]))
+            table = table[:, 1:]
+            continue
+        if is_list and not table.shape[1] and name != element.corners:
+            continue  # some writers leave an empty list out
+        lists = counted(table)
+        if name == element.corners:
+            element.polygons += lists
+            return
+        if len(lists) > 1:
+            for size in np.unique(table[:, 0]):
+                _split_rows(element, table[table[:, 0] == size], names[at:], places[table[:, 0] == size], parts)
+            return
+        for key, values in _items(element, name, lists[0]).items():
+            parts[key].append((places, values))
+        table = table[:, 1 + lists[0].shape[1] :]
+
+
+def _items(element: Element, name: str, lists: np.ndarray) -> dict[str, np.ndarray]:
+    """A column for each place in a point's list."""
+    wanted = element.name in POINT_ELEMENTS and lists.shape[1] <= LONGEST_LIST
+    return {f"{name}_{at}": values for at, values in enumerate(lists.T)} if wanted else {}
+
+
+def _in_order(parts: Parts, count: int) -> dict[str, np.ndarray]:
+    """Columns from groups of rows. Where a list is too short to have an item, that is NaN."""
+    columns = {}
+    for name, groups in parts.items():
+        whole = sum(len(values) for _, values in groups) == count
+        if whole and len(groups) == 1:
+            columns[name] = groups[0][1]
+            continue
+        columns[name] = np.empty(count, groups[0][1].dtype) if whole else np.full(count, np.nan)
+        for places, values in groups:
+            columns[name][places] = values
+    return columns
+
+
+def _read_plain(element: Element, path: Path, start: int, order: str) -> int:
+    """Fills in a binary element that has no lists, and returns the bytes that it took."""
+    layout = np.dtype([(name, order + kind) for name, (_, kind) in element.properties.items()])
+    columns, element.later = read_records(path, start, layout, element.count, element.plural)
+    element.columns = dict(columns)
+    return element.count * layout.itemsize
 
 
 def _read_binary(element: Element, data: np.ndarray, order: str) -> int:
@@ -143,20 +215,24 @@ def _read_binary(element: Element, data: np.ndarray, order: str) -> int:
     (lengths,) = _walk(element, data, order, 1)[0]
     layout = _record_type(element, lengths, order)
     end = element.count * layout.itemsize
-    groups = [data[:end].view(layout)] if end <= len(data) else []
+    groups = [(np.empty(0, int), data[:end].view(layout))] if end <= len(data) else []
     lists = [name for name, (size, _) in properties.items() if size]
-    if not groups or any((groups[0][f"#{name}"] != size).any() for name, size in zip(lists, lengths, strict=True)):
+    if not groups or any((groups[0][1][f"#{name}"] != size).any() for name, size in zip(lists, lengths, strict=True)):
         starts, end = _walk(element, data, order, element.count)
-        groups = []
+        groups, every_start = [], np.sort(np.concatenate(list(starts.values())))
         for lengths, offsets in starts.items():
             layout = _record_type(element, lengths, order)
-            groups.append(np.lib.stride_tricks.sliding_window_view(data, layout.itemsize)[offsets].view(layout)[:, 0])
-    for name, (size, _) in properties.items():
-        parts = [group[f" {name}"] for group in groups]
-        if not size:
-            element.columns[name] = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        elif name == element.corners:
-            element.polygons += parts
+            records = np.lib.stride_tricks.sliding_window_view(data, layout.itemsize)[offsets].view(layout)[:, 0]
+            groups.append((every_start.searchsorted(offsets), records))
+    parts: Parts = defaultdict(list)
+    for (places, records), (name, (size, _)) in product(groups, properties.items()):
+        if name == element.corners:
+            element.polygons.append(records[f" {name}"])
+        elif element.corners is None:
+            stored = records[f" {name}"]
+            for key, values in (_items(element, name, stored) if size else {name: stored}).items():
+                parts[key].append((places, values))
+    element.columns = _in_order(parts, element.count)
     return end
 
 
@@ -195,16 +271,18 @@ def _record_type(element: Element, lengths: tuple[int, ...], order: str) -> np.d
 def write_ply(
     path: str | os.PathLike[str],
     cloud: Cloud,
-    extra: Mapping[str, np.ndarray] | None = None,
+    extra: Fields | None = None,
     comments: Iterable[str] = (),
 ) -> None:
-    """Binary, with coordinates as doubles. `extra` adds a property for each array of one number a point."""
+    """Binary, with coordinates as doubles, the cloud's fields and then `extra` as properties, and units in comments."""
     columns = split(XYZ, cloud.points) | split(NORMAL, cloud.normals) | split(RGB, cloud.colors)
     if cloud.intensity is not None:
         columns["intensity"] = cloud.intensity
-    columns |= {re.sub(r"[^!-~]", "_", name): np.asarray(values) for name, values in (extra or {}).items()}
+    fields, legend = as_numbers(cloud.fields, taken=[*columns, *(extra or {})])
+    columns |= fields | {re.sub(r"[^!-~]", "_", name): np.asarray(values) for name, values in (extra or {}).items()}
     kinds = {name: _type_name(values) for name, values in columns.items()}
-    header = ["ply", "format binary_little_endian 1.0", *(f"comment {' '.join(each.split())}" for each in comments)]
+    notes = [*system_comments(cloud), *(" ".join(each.split())[:LONGEST_COMMENT] for each in (*comments, *legend))]
+    header = ["ply", "format binary_little_endian 1.0", *(f"comment {note}" for note in notes)]
     header.append(f"element vertex {len(cloud.points)}")
     header += [f"property {kind} {name}" for name, kind in kinds.items()]
     if cloud.faces is not None:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +12,8 @@ import numpy as np
 
 from pcstudio.errors import ReadError
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.fields import Fields, LazyFields
+from pcstudio.settings.names import Unit
 
 # Each is a module here with `read(path) -> Cloud`, imported on first use with the library that it needs.
 READERS = {
@@ -52,19 +56,51 @@ SIGNATURES = [
 ]
 
 
-def read(path: str | os.PathLike[str]) -> Cloud:
-    """The cloud or mesh in a file, in the file's own coordinates. Raises ReadError."""
+def read(path: str | os.PathLike[str], units: Unit | None = None) -> Cloud:
+    """The cloud or mesh in a file, in the file's own coordinates. Raises ReadError.
+
+    `units` is "m", "cm", "mm" or "ft", for a file that states no unit itself.
+    """
     path = Path(path)
+    stamp = _stamp(path)
+
+    def guarded(part: Cloud) -> Cloud:
+        def load() -> Fields:
+            with _reading(path, stamp):
+                return dict(part.fields)
+
+        return replace(part, fields=LazyFields(part.fields, load)) if isinstance(part.fields, LazyFields) else part
+
+    with _reading(path, stamp):
+        cloud = import_module(f"{__package__}.{_reader_for(path)}").read(path)
+    left_out = cloud.left_out and guarded(cloud.left_out)
+    return replace(guarded(cloud), name=path.name, left_out=left_out).with_unit(units)
+
+
+@contextmanager
+def _reading(path: Path, stamp: tuple[int, ...]) -> Iterator[None]:
+    """Names the file in any error. What was read from a file that changed meanwhile is void, and so is its error."""
     try:
-        module = import_module(f"{__package__}.{_reader_for(path)}")
-        with np.errstate(all="ignore"):
-            return replace(module.read(path), name=path.name)
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        finally:
+            if _stamp(path) != stamp:
+                raise ReadError("it was changed or moved while it was being read; open it again")
     except ReadError as error:
         raise ReadError(f"{path.name}: {error}") from None
     except MemoryError:
         raise ReadError(f"{path.name}: there is not enough free memory to read it") from None
     except OSError as error:
         raise ReadError(f"{path.name}: {error.strerror or error}") from None
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return ()
+    return status.st_size, status.st_mtime_ns
 
 
 def _reader_for(path: Path) -> str:

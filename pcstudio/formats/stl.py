@@ -7,7 +7,7 @@ import numpy as np
 
 from pcstudio.errors import ReadError
 from pcstudio.formats import rows
-from pcstudio.formats.columns import XYZ, split, to_cloud
+from pcstudio.formats.columns import BLOCK, XYZ, split, to_cloud
 from pcstudio.formats.limits import check_count, check_held
 from pcstudio.geometry.cloud import Cloud
 
@@ -25,17 +25,22 @@ def read(path: Path) -> Cloud:
 
 
 def _binary(path: Path) -> np.ndarray:
-    data = np.memmap(path, np.uint8, "r").view(np.ndarray)
-    if len(data) < HEADER_BYTES:
-        raise ReadError("it is cut short or not an STL file: it is shorter than a header")
-    claimed, held = int(data[80:84].view("<u4")[0]), (len(data) - HEADER_BYTES) // FACET.itemsize
-    if claimed > held and data[80:84].all():
-        raise ReadError("it is not an STL file")
-    check_held(claimed, held, "triangles")
-    # Programs that stream their triangles may leave the count at zero.
-    count = claimed or held * (len(data) == HEADER_BYTES + held * FACET.itemsize)
-    check_count(3 * count)
-    return data[HEADER_BYTES:][: count * FACET.itemsize].view(FACET)["corners"].reshape(-1, 3)
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if len(head := file.read(HEADER_BYTES)) < HEADER_BYTES:
+            raise ReadError("it is cut short or not an STL file: it is shorter than a header")
+        claimed, held = int.from_bytes(head[80:], "little"), (size - HEADER_BYTES) // FACET.itemsize
+        if claimed > held and all(head[80:]):
+            raise ReadError("it is not an STL file")
+        check_held(claimed, held, "triangles")
+        # Programs that stream their triangles may leave the count at zero.
+        count = claimed or held * (size == HEADER_BYTES + held * FACET.itemsize)
+        check_count(3 * count)
+        corners = np.empty((count, 3, 3))
+        for start in range(0, count, BLOCK):
+            part = corners[start : start + BLOCK]
+            part[:] = np.frombuffer(file.read(len(part) * FACET.itemsize), FACET)["corners"]
+    return corners.reshape(-1, 3)
 
 
 def _text(path: Path) -> np.ndarray:

@@ -1,14 +1,15 @@
 """Headerless lidar sweeps of float32: KITTI's x, y, z, reflectance, and nuScenes' with a fifth, the ring."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from pcstudio.errors import ReadError
 from pcstudio.formats.columns import XYZ, split, to_cloud
+from pcstudio.formats.limits import check_count
 from pcstudio.formats.unnamed import name_columns
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.geographic import LENGTHS
 
 HEAD_BYTES = 1 << 16
 WIDTHS = (3, 4, 5, 6, 7)
@@ -19,13 +20,17 @@ def read(path: Path) -> Cloud:
     if not _are_measurements(head):
         raise ReadError("it is not a KITTI or nuScenes sweep: its bytes are not float32 coordinates")
     width = _width(head, path)
-    if path.stat().st_size % (4 * width):
+    check_count(path.stat().st_size // (4 * width))
+    data = np.fromfile(path, np.uint8)
+    if len(data) % (4 * width):
         raise ReadError(f"it is cut short: its size is not a whole number of points of {width} float32 values")
-    table = np.memmap(path, "<f4", "r").view(np.ndarray).reshape(-1, width)
-    return to_cloud(name_columns(table) if width > 5 else split((*XYZ, "intensity"), table), units=LENGTHS)
+    table = data.view("<f4").reshape(-1, width)
+    columns = name_columns(table) if width > 5 else split((*XYZ, "intensity", "ring"), table)
+    return replace(to_cloud(columns), axes="lengths")
 
 
 def looks_like(path: Path) -> bool:
+    """Whether the file starts like float32 coordinates."""
     return _are_measurements(_head(path, 1024))
 
 

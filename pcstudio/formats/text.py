@@ -1,7 +1,9 @@
 """Tables of points as people save them: XYZ, TXT, CSV, ASC and PTS."""
 
 import re
-from itertools import chain, filterfalse
+from dataclasses import replace
+from functools import partial
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from pcstudio.formats.limits import check_count, check_held
 from pcstudio.formats.text_rows import DECIMAL_COMMAS, RowParser, count_line
 from pcstudio.formats.unnamed import NAME_THEM, starts_with_id, table_cloud
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.fields import LazyFields
 
 HEAD_LINES = 1000
 SNIFFED_LINES = 24
@@ -33,6 +36,7 @@ def looks_like(path: Path) -> bool:
 
 
 def read(path: Path) -> Cloud:
+    """The rows of a table, whatever its delimiter, decimal mark and preamble."""
     with rows.open_text(path) as file:
         blocks = rows.text_blocks(file)
         first = next(blocks, "")
@@ -47,9 +51,25 @@ def read(path: Path) -> Cloud:
         counts = [count for line in preamble if (count := count_line(line))]
         parser = RowParser(dialect, pattern, preamble, len(names), claimed=counts[-1] if counts else 0)
         body = first[sum(map(len, preamble)) + len(preamble) :]
+        unread = replace(parser)
         values = rows.join([parser.parse(block) for block in chain([body], blocks)], len(parser.numeric))
     check_held(parser.claimed, len(values))
-    return _cloud(names, parser, values, head[len(preamble)])
+    cloud_of, names = _naming(names, parser, values, head[len(preamble)])
+    places = {at: f"column_{at + 1}" for at in range(max(len(pattern), len(names))) if at not in parser.numeric}
+    places |= {at: name for at, name in enumerate(names) if name and at in places and names.count(name) == 1}
+    return cloud_of(later=LazyFields(places.values(), partial(_text_columns, path, unread, places)))
+
+
+def _text_columns(path: Path, parser: RowParser, places: dict[int, str]) -> dict[str, np.ndarray]:
+    """The columns that are not all numbers: as numbers with NaN for gaps if they can be, else as text."""
+    with rows.open_text(path) as file:
+        table = replace(parser).cells(islice(file, len(parser.preamble), None))
+    columns, last = {}, max(len(parser.pattern) - 1, *places)
+    for at, name in places.items():
+        cells = [" ".join(row[at : None if at == last else at + 1]) for row in table]
+        numbers = [parser.dialect.number(cell) for cell in cells]
+        columns[name] = np.array(cells if None in numbers else numbers)
+    return columns
 
 
 def _content(lines: list[str]) -> list[str]:
@@ -108,7 +128,10 @@ def _header(preamble: list[str], dialect: Dialect) -> list[str]:
     return nearest
 
 
-def _cloud(names: list[str], parser: RowParser, values: np.ndarray, first_row: str) -> Cloud:
+def _naming(
+    names: list[str], parser: RowParser, values: np.ndarray, first_row: str
+) -> tuple[partial[Cloud], list[str]]:
+    """What makes the cloud, and the header if it fits the rows."""
     roles, width, dialect = find_roles(names), len(parser.pattern), parser.dialect
     if axes := coordinate_roles(roles):
         if any(list(map(plain_name, names)).count(axis) > 1 for axis in XYZ):
@@ -116,10 +139,11 @@ def _cloud(names: list[str], parser: RowParser, values: np.ndarray, first_row: s
         if len(names) == width - 1 and "" not in names and (parser.pattern[0] == "t" or starts_with_id(values)):
             names = ["", *names]  # R gives its row names no heading
         if len(names) == width or (len(names) > width and (dialect.keeps_empty_cells or parser.pattern[-1] == "t")):
-            columns = {names[at]: column for at, column in zip(parser.numeric, values.T, strict=True)}
+            own = [name if name and name not in names[:at] else f"column_{at + 1}" for at, name in enumerate(names)]
+            columns = {own[at]: column for at, column in zip(parser.numeric, values.T, strict=True)}
             if lacking := [roles[axis] for axis in axes if roles[axis] not in columns]:
                 raise ReadError(f"its column {lacking[0]!r} does not hold numbers")
-            return to_cloud(columns)
+            return partial(to_cloud, columns), names
         if dialect.delimiter == "," and "." not in first_row and width > len(names):
             raise ReadError(f"its header names {len(names)} columns but its rows have {width}: {DECIMAL_COMMAS}")
         # Names with spaces, or too few: usable if they agree with the usual order.
@@ -131,7 +155,7 @@ def _cloud(names: list[str], parser: RowParser, values: np.ndarray, first_row: s
     for cell in dialect.cells(first_row)[: parser.numeric[0]]:
         if re.fullmatch(r"\W?\d+[.,]\d+ ?\D+", cell):
             raise ReadError(f"it has {cell[:30]!r} where a number should be")
-    return table_cloud(values)
+    return partial(table_cloud, values, places=parser.numeric), []
 
 
 def _names_other_things(names: list[str], dialect: Dialect) -> bool:

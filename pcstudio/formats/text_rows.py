@@ -1,6 +1,7 @@
 """Parses the rows of a text table: a block at once where it is regular, else line by line."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,12 +17,15 @@ DECIMAL_COMMAS = "commas seem to mark both its decimals and its columns; save it
 
 
 def count_line(line: str) -> int | None:
+    """The number on a line that holds nothing else."""
     found = re.fullmatch(r'\s*"?([0-9]{1,18})"?[\s,;]*', line)
     return int(found[1]) if found else None
 
 
 @dataclass
 class RowParser:
+    """Turns the lines below a table's preamble into numbers, and keeps count of them."""
+
     dialect: Dialect
     pattern: str
     preamble: list[str]
@@ -37,6 +41,7 @@ class RowParser:
 
     @cached_property
     def numeric(self) -> list[int]:
+        """The places of the columns that hold numbers."""
         return [at for at, kind in enumerate(self.pattern) if kind == "n"]
 
     def parse(self, block: str) -> np.ndarray:
@@ -57,6 +62,10 @@ class RowParser:
             values = np.array(found, np.float64).reshape(-1, len(self.numeric))
         self.lines_read += len(lines)
         return values
+
+    def cells(self, lines: Iterable[str]) -> list[list[str]]:
+        """The cells of each line that is a point, as text."""
+        return [self.dialect.cells(line.rstrip("\n")) for line in lines if self._row(line.rstrip("\n"), 0)]
 
     def _at_once(self, block: str, lines: list[str]) -> np.ndarray | None:
         delimiter, plain = self.dialect.delimiter, block

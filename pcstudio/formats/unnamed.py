@@ -1,31 +1,33 @@
 """Works out what the columns of a bare table of numbers are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pcstudio.errors import ReadError
 from pcstudio.formats.columns import NORMAL, RGB, XYZ, split, to_cloud
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.geographic import Units
+from pcstudio.geometry.fields import Fields
 
 SAMPLE = 2048
 MOST_COLUMNS = 31
 NAME_THEM = "save it with a header that names the columns x, y and z"
 
 
-def table_cloud(table: np.ndarray) -> Cloud:
-    return to_cloud(name_columns(table), units=Units("unnamed"))
+def table_cloud(table: np.ndarray, places: Sequence[int], later: Fields) -> Cloud:
+    """The cloud in a table that has no header, whose columns stand at `places` in their file."""
+    return replace(to_cloud(name_columns(table, places), later=later), axes="unnamed")
 
 
-def name_columns(table: np.ndarray) -> dict[str, np.ndarray]:
+def name_columns(table: np.ndarray, places: Sequence[int] = range(MOST_COLUMNS)) -> dict[str, np.ndarray]:
     """Coordinates first, perhaps after an id; then intensity, colours and normals, told apart by their values."""
     if table.shape[1] > MOST_COLUMNS and 3 <= len(table) <= 10:
-        table = table.T
+        table, places = table.T, range(MOST_COLUMNS)
     if not 3 <= table.shape[1] <= MOST_COLUMNS:
         raise ReadError(f"it is a table of {table.shape[0]:,} by {table.shape[1]:,} numbers, not a list of x, y, z")
-    if starts_with_id(table):
-        table = table[:, 1:]
+    first = int(starts_with_id(table))
+    others, table = {f"column_{places[0] + 1}": table[:, 0]} if first else {}, table[:, first:]
     columns = split(XYZ, table)
     sample = _sample(table)
     free = list(range(3, table.shape[1]))
@@ -39,8 +41,8 @@ def name_columns(table: np.ndarray) -> dict[str, np.ndarray]:
             columns |= split(names, table[:, at:])
             free = [other for other in free if not at <= other < at + 3]
     if 3 in free:
-        columns["intensity"] = table[:, 3]
-    return columns
+        columns["intensity"] = table[:, free.pop(0)]
+    return columns | others | {f"column_{places[first + at] + 1}": table[:, at] for at in free}
 
 
 def starts_with_id(table: np.ndarray) -> bool:

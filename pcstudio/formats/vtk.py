@@ -5,7 +5,6 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLUnstructuredGridRead
 
 from pcstudio.errors import ReadError
 from pcstudio.formats.arrays import COMPANIONS
-from pcstudio.formats.columns import NORMAL, RGB, plain_name, split, to_cloud
+from pcstudio.formats.columns import NORMAL, RGB, flattened, plain_name, split, to_cloud
 from pcstudio.formats.limits import check_count, check_held, library_errors
 from pcstudio.formats.polygons import strips, triangles
 from pcstudio.geometry.cloud import Cloud
@@ -52,35 +51,35 @@ def read(path: Path) -> Cloud:
 
 def _reader(path: Path) -> vtkDataSetReader | vtkXMLPolyDataReader | vtkXMLUnstructuredGridReader:
     """VTK allocates what a header claims before it reads, so the claims are checked first."""
-    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-        head = data[:4096]
-        if head.lstrip().lower().startswith(b"# vtk"):
-            for claim in LEGACY_COUNT.findall(data):
-                if max(int(count or 0) for count in claim) > len(data):
-                    raise ReadError(f"it is cut short: it claims {int(claim[0]):,} items in {len(data):,} bytes")
-            reader = vtkDataSetReader()
-            reader.ReadAllScalarsOn()
-            reader.ReadAllColorScalarsOn()
-            reader.SetFileName(str(path))
-            if re.search(rb"(?i)[\r\n]\s*ASCII\s", head):
-                reader.SetInputString(data[:].decode(errors="replace") + END_MARK)
-                reader.ReadFromInputStringOn()
-            return reader
-        if b"<VTKFile" not in head:
-            raise ReadError("it is not a VTK file")
-        for count in map(int, XML_COUNT.findall(head)):
-            check_held(count, len(data) * ZLIB_BEST_RATIO // 12, "items")
-            check_count(count)
-        if b"</VTKFile>" not in data[-4096:]:
-            raise ReadError("it is cut short: it does not end with </VTKFile>")
-        if b"compressor=" in head:
-            _check_blocks(data, head)
-        xml = vtkXMLUnstructuredGridReader() if b'"UnstructuredGrid"' in head else vtkXMLPolyDataReader()
-        xml.SetFileName(str(path))
-        return xml
+    data = path.read_bytes()
+    head = data[:4096]
+    if head.lstrip().lower().startswith(b"# vtk"):
+        for claim in LEGACY_COUNT.findall(data):
+            if max(int(count or 0) for count in claim) > len(data):
+                raise ReadError(f"it is cut short: it claims {int(claim[0]):,} items in {len(data):,} bytes")
+        reader = vtkDataSetReader()
+        reader.ReadAllScalarsOn()
+        reader.ReadAllColorScalarsOn()
+        reader.SetFileName(str(path))
+        if re.search(rb"(?i)[\r\n]\s*ASCII\s", head):
+            reader.SetInputString(data.decode(errors="replace") + END_MARK)
+            reader.ReadFromInputStringOn()
+        return reader
+    if b"<VTKFile" not in head:
+        raise ReadError("it is not a VTK file")
+    for count in map(int, XML_COUNT.findall(head)):
+        check_held(count, len(data) * ZLIB_BEST_RATIO // 12, "items")
+        check_count(count)
+    if b"</VTKFile>" not in data[-4096:]:
+        raise ReadError("it is cut short: it does not end with </VTKFile>")
+    if b"compressor=" in head:
+        _check_blocks(data, head)
+    xml = vtkXMLUnstructuredGridReader() if b'"UnstructuredGrid"' in head else vtkXMLPolyDataReader()
+    xml.SetFileName(str(path))
+    return xml
 
 
-def _check_blocks(data: mmap, head: bytes) -> None:
+def _check_blocks(data: bytes, head: bytes) -> None:
     """A compressed array starts with its number of blocks and their size. VTK ends the process on absurd ones."""
     word = np.dtype((">" if b"BigEndian" in head else "<") + ("u8" if b'header_type="UInt64"' in head else "u4"))
     appended = re.search(rb'<AppendedData\s+encoding="(\w+)"\s*>\s*_', data)
@@ -151,9 +150,9 @@ def _attributes(data: vtkPointSet) -> dict[str, np.ndarray]:
         values, name = vtk_to_numpy(array), str(array.GetName())
         if len(values) != data.GetNumberOfPoints():
             continue
-        if values.ndim == 1:
-            columns[name] = values
-        elif values.shape[1] in (3, 4):
+        parts: tuple[str, ...] = ()
+        if values.shape[1:] in ((3,), (4,)):
             unnamed = NORMAL if array is stored.GetNormals() else RGB if values.dtype == np.uint8 else ()
-            columns |= split(COMPANIONS.get(plain_name(name), unnamed), values)
+            parts = COMPANIONS.get(plain_name(name), unnamed)
+        columns |= split((*parts, "alpha"), values) if parts else flattened(name, values)
     return columns

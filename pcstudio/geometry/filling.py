@@ -1,5 +1,7 @@
 """Filling a sparse cloud in, for weights that learned from dense ones only."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pcstudio.geometry.prepare import SAME_POINT, PreparedCloud, Sampler
@@ -16,4 +18,4 @@ def filled(shape: PreparedCloud, count: int, sampler: Sampler = farthest_points)
     # The new points follow from the order of the old, and rounding upsets this order less than farthest-point order.
     by_radius = shape.points[np.square(shape.points).sum(1).argsort()]
     points = with_points_between(by_radius, CANDIDATES_A_POINT * count)
-    return PreparedCloud(points[sampler(points, count, SAME_POINT)], shape.centre, shape.scale)
+    return replace(shape, points=points[sampler(points, count, SAME_POINT)])

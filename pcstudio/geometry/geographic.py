@@ -1,7 +1,7 @@
-"""Coordinates whose axes do not share one unit: degrees beside a height, or feet beside metres."""
+"""Map coordinates that are not true lengths: degrees, and projections that stretch the ground."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,32 +10,49 @@ from pcstudio.errors import ShapeError
 EQUATOR_RADIUS = 6378137.0  # WGS 84
 ECCENTRICITY_SQUARED = 6.69437999014e-3
 SAMPLE = 512
+TRUE_ENOUGH = 0.01
+"""A projection that stretches by less, as UTM and national grids do, is left alone."""
 
 
-@dataclass(frozen=True)
-class Units:
-    horizontal: Literal["unnamed", "xy", "length", "degrees"] = "unnamed"
-    """With "degrees", x is the longitude. "xy" names the axes but not their unit; "unnamed" names neither."""
-    height: float = 1.0
-    """One unit of z, in units of x; in metres where x is in degrees."""
+def map_correction(points: np.ndarray, wkt: str) -> np.ndarray:
+    """The symmetric 2 x 2 matrix that undoes the projection's stretch at the cloud's middle."""
+    if (projection := _projection(wkt)) is None:
+        return np.eye(2)
+    to_degrees, unit = projection
+    some = points[:: len(points) // SAMPLE + 1, :2]
+    steps = np.sort(some, axis=0)[len(some) // 2] + np.array([[0, 0], [1, 0], [0, 1]]) / unit
+    longitude, latitude = to_degrees(*steps.T)
+    # Near a pole, east and north turn too quickly to measure by.
+    if not np.isfinite(longitude).all() or not np.abs(latitude).max() < 89.9:
+        return np.eye(2)
+    on_ground = local_metres(longitude, latitude, np.zeros(3))[:, :2]
+    directions, scales, _ = np.linalg.svd(on_ground[1:] - on_ground[0])
+    if np.abs(scales - 1).max() < TRUE_ENOUGH or not 0.05 < scales.min() <= scales.max() < 20:
+        return np.eye(2)
+    return directions * scales @ directions.T
 
 
-LENGTHS = Units("length")
+@lru_cache(maxsize=16)
+def _projection(wkt: str) -> tuple[Callable, float] | None:
+    """From map coordinates to degrees, and the metres in a map unit."""
+    import pyproj
+
+    try:
+        system = pyproj.CRS(wkt).to_2d()
+        if not system.is_projected:
+            return None
+        transformer = pyproj.Transformer.from_crs(system, system.geodetic_crs, always_xy=True)
+        angle = np.degrees(system.geodetic_crs.axis_info[0].unit_conversion_factor)  # type: ignore[union-attr]
+    except pyproj.exceptions.ProjError:
+        return None
+    return lambda x, y: angle * np.array(transformer.transform(x, y)), system.axis_info[0].unit_conversion_factor
 
 
-def to_lengths(points: np.ndarray, units: Units) -> np.ndarray:
-    """The same array if it is in one unit already, else a converted copy."""
-    if units.horizontal == "length" or not len(points):
-        longitude = None
-    else:
-        longitude = 0 if units.horizontal == "degrees" else _longitude_axis(points, units.horizontal == "xy")
-    if longitude is None:
-        return points if units.height == 1 else points * (1, 1, units.height)
-    return _local_metres(points[:, longitude], points[:, 1 - longitude], points[:, 2] * units.height)
+def longitude_axis(points: np.ndarray, *, named: bool, unit_stated: bool) -> int | None:
+    """Which of x and y is the longitude, if they are degrees; raises ShapeError where that is in doubt.
 
-
-def _longitude_axis(points: np.ndarray, named: bool) -> int | None:
-    """A degree is 111 km, so anything scanned in degrees looks like a hair standing far from the origin."""
+    A degree is 111 km, so anything scanned in degrees looks like a hair standing far from the origin.
+    """
     ranked = np.sort(points[:: len(points) // SAMPLE + 1], axis=0)
     strays = len(ranked) // 20
     extent, middle = ranked[-1 - strays] - ranked[strays], ranked[len(ranked) // 2, :2]
@@ -46,7 +63,7 @@ def _longitude_axis(points: np.ndarray, named: bool) -> int | None:
     remedy = "Save it as CSV with the columns named longitude, latitude and height, or in a projected system."
     if tall < 1000 or remote < 10:
         # Flat ground in degrees, or a wire in metres.
-        if (tall > 300 and remote > 100) or (tall > 30 and remote > 5000):
+        if not unit_stated and ((tall > 300 and remote > 100) or (tall > 30 and remote > 5000)):
             raise ShapeError(f"x and y may be degrees: they span {width:.2g} where z spans {extent[2]:.3g}. {remedy}")
         return None
     if far > 90:
@@ -57,7 +74,7 @@ def _longitude_axis(points: np.ndarray, named: bool) -> int | None:
     return 0
 
 
-def _local_metres(longitude: np.ndarray, latitude: np.ndarray, height: np.ndarray) -> np.ndarray:
+def local_metres(longitude: np.ndarray, latitude: np.ndarray, height: np.ndarray) -> np.ndarray:
     """East and north of the cloud's middle, on the ellipsoid."""
     step = len(height) // SAMPLE + 1
     east0, north0 = (np.quantile(angle[::step], 0.5, method="lower") for angle in (longitude, latitude))

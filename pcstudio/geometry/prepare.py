@@ -4,7 +4,7 @@ No step depends on the cloud's pose, origin or units, so an invariant model stay
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pcstudio.errors import ShapeError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.sampling import farthest_points, surface_points, with_points_between
+from pcstudio.settings.names import SignedAxis
 
 FEWEST_POINTS = 32
 FEWEST_DISTINCT = 20
@@ -32,21 +33,32 @@ Sampler = Callable[[np.ndarray, int, float], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class PreparedCloud:
+    """The points that a model reads, and where they lie in their cloud."""
+
     points: np.ndarray
     """(n, 3) float64 in farthest-point order, centred, with an RMS radius of 1."""
     centre: np.ndarray
     scale: float
     """`points * scale + centre` are lengths in the cloud's own frame."""
+    up: SignedAxis | None = None
+    """The axis that the cloud's file says is up."""
+    metres_per_file_unit: float = 1.0
+    """`scale` over this is in the file's own horizontal unit."""
 
     def turned(self, rotation: np.ndarray) -> "PreparedCloud":
-        return PreparedCloud(self.points @ rotation.T, self.centre, self.scale)
+        """The points turned about their centre, after which no axis is known to be up."""
+        return replace(self, points=self.points @ rotation.T, up=None)
 
 
-def prepare(source: Cloud | ArrayLike, points: int = 1024, sampler: Sampler = farthest_points) -> PreparedCloud:
+def prepare(
+    source: Cloud | ArrayLike, points: int = 1024, sampler: Sampler = farthest_points, *, keep_support: bool = False
+) -> PreparedCloud:
+    """Up to `points` points spread evenly over the object, without strays. Raises ShapeError if it has no shape."""
     cloud = source.in_lengths() if isinstance(source, Cloud) else _as_cloud(source)
     try:
         with np.errstate(over="ignore", invalid="ignore"):
-            return _prepare(surface_points(cloud, CANDIDATES)[0], points, sampler)
+            shape = _prepare(surface_points(cloud, CANDIDATES)[0], points, sampler)
+        return replace(shape, up=cloud.up, metres_per_file_unit=cloud.converted_by)
     except ShapeError as error:
         raise ShapeError(f"{cloud.name or 'The cloud'} {error}") from None
 

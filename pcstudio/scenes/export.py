@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pcstudio.errors import UsageError
-from pcstudio.formats.output import atomic_write, safe_name
+from pcstudio.formats.crs import wkt_of
+from pcstudio.formats.output import all_or_nothing, atomic_write, named_write_errors, safe_name
 from pcstudio.formats.ply import write_ply
 from pcstudio.formats.table import write_csv
 from pcstudio.scenes.boxes import upright_box
@@ -21,6 +22,8 @@ COLUMNS += ["x", "y", "z", "length", "width", "height", "heading"]
 
 @dataclass(frozen=True)
 class SceneObject:
+    """One object of a scene, with the class that it was given."""
+
     number: int
     indices: np.ndarray
     """Into the scene's surface."""
@@ -36,6 +39,8 @@ class SceneObject:
 
 @dataclass(frozen=True)
 class SplitScene:
+    """A scene and its objects, ready to be written."""
+
     path: Path
     """The file that the scene was read from."""
     scene: Scene
@@ -52,16 +57,26 @@ class SplitScene:
             numbers[one.indices] = one.number
         return numbers
 
+    def save(self, folder: Path, labelled: Path | None = None) -> None:
+        """Writes the objects and, if it is named, the labelled scene: every file or, after a failure, none."""
+        with all_or_nothing([*self._files_in(folder), labelled or folder]):
+            self.write_objects(folder)
+            if labelled:
+                self.write_labelled(labelled)
+
     def write_objects(self, folder: Path) -> None:
-        """A file an object, the inventory and instances.npy. Nothing is written if one of them exists."""
+        """A file an object, the inventory and instances.npy. None is left if one exists already or fails."""
         check_folder(folder, [one.file_name for one in self.objects])
-        for one in self.objects:
-            write_ply(folder / one.file_name, self.scene.part(one.indices, in_lengths=False))
-        self.write_inventory(folder / INVENTORY)
-        with atomic_write(folder / INSTANCES) as draft:
-            np.save(draft, self.scene.per_record(self.instances()))
+        with all_or_nothing(self._files_in(folder)):
+            for one in self.objects:
+                with named_write_errors(path := folder / one.file_name):
+                    write_ply(path, self.scene.part(one.indices, in_lengths=False))
+            self.write_inventory(folder / INVENTORY)
+            with named_write_errors(folder / INSTANCES), atomic_write(folder / INSTANCES) as draft:
+                np.save(draft, self.scene.per_record(self.instances()))
 
     def write_inventory(self, path: Path) -> None:
+        """A row an object: its place in the file's coordinates, and its size in metres if the unit is known."""
         self._spare_the_scene(path)
         boxes = [upright_box(self.scene.points[one.indices], self.up) for one in self.objects]
         centres = self.scene.in_file_coordinates(np.reshape([box.centre for box in boxes], (-1, 3)))
@@ -71,10 +86,11 @@ class SplitScene:
             answer = [one.label, ids.get(one.label, 0), confidence, "yes" if one.unsure else "no"]
             measures = [*(f"{value:.11g}" for value in centre), *(f"{side:.5g}" for side in box.size)]
             rows.append([one.number, *answer, len(one.indices), *measures, f"{box.heading:.1f}"])
-        write_csv(path, COLUMNS, rows)
+        with named_write_errors(path):
+            write_csv(path, COLUMNS, rows)
 
     def write_labelled(self, path: Path) -> None:
-        """Every point in its original coordinates, with `object_id` and `class_id`."""
+        """Every finite point of the file in its order, with all its fields, `object_id` and `class_id`."""
         from pcstudio.formats import scene_las
 
         check_labelled_suffix(path)
@@ -84,14 +100,17 @@ class SplitScene:
         classes[[one.number for one in self.objects]] = [ids.get(one.label, 0) for one in self.objects]
         added = {"object_id": objects, "class_id": classes[objects]}
         legend = [f"class_id {number} {name}" for name, number in ids.items()]
-        from_las = self.path.suffix.lower() in LAS_SUFFIXES
-        if path.suffix.lower() not in LAS_SUFFIXES:
-            kept = scene_las.other_attributes(self.path, self.scene.original, added) if from_las else {}
-            write_ply(path, self.scene.original, kept | added, legend)
-        elif from_las:
-            scene_las.write_copy(self.path, path, added, legend)
-        else:
-            scene_las.write_new(self.scene.original, path, added, legend)
+        cloud = self.scene.original
+        with named_write_errors(path):
+            if path.suffix.lower() not in LAS_SUFFIXES:
+                write_ply(path, cloud.with_invalid(), added, legend)
+            elif self.path.suffix.lower() in LAS_SUFFIXES:
+                scene_las.write_copy(self.path, path, added, legend, wkt_of(cloud))
+            else:
+                scene_las.write_new(cloud, path, added, legend)
+
+    def _files_in(self, folder: Path) -> list[Path]:
+        return [folder / name for name in (*(one.file_name for one in self.objects), INVENTORY, INSTANCES)]
 
     def _spare_the_scene(self, path: Path) -> None:
         if path.exists() and path.samefile(self.path):

@@ -31,9 +31,13 @@ def read_part(path: Path, scene: Scene) -> np.ndarray:
         raise ReadError("The record of this object is lost or damaged. Split its scene again.") from None
     if version != VERSION:
         raise ReadError("This object was saved by another version of pcstudio. Split its scene again.")
-    if not np.array_equal(mark, _mark(scene)):
-        raise ReadError(f"{scene.original.name} has changed since it was split. Split it again.")
-    return indices
+    if np.array_equal(mark, _mark(scene)):
+        return indices
+    # Up to 0.2.0, a scene's points included those that its file marks as invalid.
+    valid = scene.original.valid
+    if valid is not None and np.array_equal(mark, _mark(Scene(scene.original.with_invalid()))):
+        return (np.cumsum(valid) - 1)[indices[valid[indices]]].astype(np.uint32)
+    raise ReadError(f"{scene.original.name} has changed since it was split. Split it again.")
 
 
 def _mark(scene: Scene) -> np.ndarray:

@@ -1,12 +1,11 @@
 """A scene as its file holds it, beside the points that are split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.geographic import LENGTHS
 from pcstudio.geometry.sampling import surface_points
 
 MESH_POINTS = (200_000, 2_000_000)
@@ -14,6 +13,8 @@ MESH_POINTS = (200_000, 2_000_000)
 
 @dataclass(frozen=True)
 class Scene:
+    """A file's cloud or mesh, in the forms that splitting and exporting need."""
+
     original: Cloud
 
     @cached_property
@@ -22,20 +23,23 @@ class Scene:
         if self.original.faces is None:
             return self.original
         points, colors = surface_points(self.original, int(np.clip(len(self.original.points), *MESH_POINTS)))
-        return Cloud(points, colors=colors, name=self.original.name, units=self.original.units)
+        bare = self.original.take(np.empty(0, int))
+        return replace(bare, points=points, colors=colors, normals=None, intensity=None, fields={})
 
     @cached_property
+    def measured(self) -> Cloud:
+        """The surface in metres or, if its unit is unknown, as it is."""
+        return self.surface.in_lengths()
+
+    @property
     def points(self) -> np.ndarray:
-        """The surface in one unit of length."""
-        return self.surface.in_lengths().points
+        """The points of `measured`."""
+        return self.measured.points
 
     def part(self, indices: np.ndarray, *, in_lengths: bool) -> Cloud:
-        whole = self.surface
-        colors, normals, intensity = (
-            v if v is None else v[indices] for v in (whole.colors, whole.normals, whole.intensity)
-        )
-        points, units = (self.points, LENGTHS) if in_lengths else (whole.points, whole.units)
-        return Cloud(points[indices], colors=colors, normals=normals, intensity=intensity, name=whole.name, units=units)
+        """Some of the surface's points, with their fields and unit."""
+        # A part too small to show that it is in lengths must not be taken for degrees.
+        return replace(self.measured.take(indices), axes="lengths") if in_lengths else self.surface.take(indices)
 
     def nearest(self, places: np.ndarray) -> np.ndarray:
         """The index of the surface point nearest to each place, given in lengths."""
@@ -44,26 +48,31 @@ class Scene:
         return cKDTree(self.points, balanced_tree=False).query(places, workers=-1)[1]
 
     def per_point(self, instances: np.ndarray) -> np.ndarray:
-        """From a number for each surface point to one for each of the original's points or vertices."""
-        if self.surface is self.original:
-            return instances
-        return instances[self.nearest(self.original.in_lengths().points)]
+        """From a number for each surface point to one for each finite point or vertex, with 0 for invalid ones."""
+        if self.surface is not self.original:
+            instances = instances[self.nearest(self.original.in_lengths().points)]
+        return _spread(instances, self.original.valid)
 
     def per_record(self, instances: np.ndarray) -> np.ndarray:
-        """A number for each point of the file, with 0 for those that were dropped as not finite."""
-        if self.original.finite is None:
-            return self.per_point(instances)
-        numbers = np.zeros(len(self.original.finite), instances.dtype)
-        numbers[self.original.finite] = self.per_point(instances)
-        return numbers
+        """A number for each point of the file, with 0 also for those that were dropped as not finite."""
+        return _spread(self.per_point(instances), self.original.finite)
 
     def in_file_coordinates(self, places: np.ndarray) -> np.ndarray:
+        """From places in lengths back to the file's own coordinates."""
         if self.points is self.surface.points:
             return places
         some = slice(None, None, len(self.points) // 1000 + 1)
         lengths, originals = self.points[some], self.surface.points[some]
         mapping = np.linalg.lstsq(lengths - lengths.mean(0), originals - originals.mean(0))[0]
         return (places - lengths.mean(0)) @ mapping + originals.mean(0)
+
+
+def _spread(numbers: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
+    if kept is None:
+        return numbers
+    spread = np.zeros(len(kept), numbers.dtype)
+    spread[kept] = numbers
+    return spread
 
 
 def members(instances: np.ndarray) -> list[np.ndarray]:

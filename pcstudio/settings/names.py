@@ -3,6 +3,8 @@
 from typing import Literal, get_args
 
 Axis = Literal["x", "y", "z"]
+SignedAxis = Literal["x", "y", "z", "-x", "-y", "-z"]
+Unit = Literal["m", "cm", "mm", "ft"]
 ModelName = Literal["moment", "riae", "dagcn"]
 Turn = Literal["z", "SO3"]
 View = Literal["top", "side", "front"]

@@ -45,12 +45,20 @@ def test_npy_arrangements(load, points, arrange):
 def test_named_arrays(load, points, name, pack):
     up, red = np.tile([0, 0, 1.0], (60, 1)), np.tile([1.0, 0, 0], (60, 1))
     cloud = load(
-        name, pack(pose=np.eye(4), normals=up, scan=points, rgb=red, intensity=np.arange(60), faces=[[0, 1, 2]])
+        name,
+        pack(
+            pose=np.eye(4),
+            normals=up,
+            scan=points,
+            rgb=red,
+            intensity=np.arange(60),
+            faces=np.arange(60).reshape(-1, 3),
+        ),
     )
     np.testing.assert_array_equal(cloud.points, points)
     np.testing.assert_array_equal(cloud.normals, up)
     np.testing.assert_array_equal(cloud.colors, 255 * red)
-    assert (cloud.intensity[5], cloud.faces.tolist()) == (5, [[0, 1, 2]])
+    assert (cloud.intensity[5], cloud.faces[0].tolist()) == (5, [0, 1, 2])
     np.testing.assert_array_equal(load(name, pack(Z=points[:, 2], X=points[:, 0], Y=points[:, 1])).points, points)
     np.testing.assert_array_equal(load(name, pack(data=points[None], label=[[3]])).points, points)
 

@@ -43,20 +43,25 @@ def test_las_keeps_precision_and_notices_damage(load, refusal, points, name):
 
 
 @pytest.mark.parametrize(
-    ("system", "horizontal", "height"),
+    ("system", "unit", "height_unit", "up"),
     [
-        ({"crs": "EPSG:2263+5703"}, "xy", 3937 / 1200),
-        ({"crs": "EPSG:2263"}, "xy", 1),
-        ({"crs": "EPSG:4326"}, "degrees", 1),
-        ({"crs": "EPSG:4269+6360"}, "degrees", 1200 / 3937),
-        ({"keys": {1024: 1, 3072: 2263, 4099: 9001}}, "xy", 3937 / 1200),
-        ({"keys": {1024: 1, 2048: 4269, 3072: 32767, 3076: 9001, 4096: 6360}}, "xy", 1200 / 3937),
-        ({"keys": {1024: 2, 2048: 4326}}, "degrees", 1),
+        ({"crs": "EPSG:2263+5703"}, "us-ft", "m", "z"),
+        ({"crs": "EPSG:2263"}, "us-ft", None, "z"),
+        ({"crs": "EPSG:4326"}, "degrees", None, "z"),
+        ({"crs": "EPSG:4269+6360"}, "degrees", "us-ft", "z"),
+        ({"crs": "EPSG:32631+5715"}, "m", None, "-z"),
+        ({"crs": "EPSG:4978"}, "m", None, None),
+        ({"crs": "EPSG:26918", "keys": {1024: 1, 4099: 9002}}, "m", "ft", "z"),
+        ({"keys": {1024: 1, 3072: 2263, 4099: 9001}}, "us-ft", "m", "z"),
+        ({"keys": {1024: 1, 3072: 26918, 3076: 9002}}, "ft", None, "z"),
+        ({"keys": {1024: 1, 2048: 4269, 3072: 32767, 3076: 9001, 4096: 6360}}, "m", "us-ft", "z"),
+        ({"keys": {1024: 2, 2048: 4326}}, "degrees", None, "z"),
+        ({}, None, None, None),
     ],
 )
-def test_las_units(load, points, system, horizontal, height):
-    units = load("a.las", las(points, **system)).units
-    assert (units.horizontal, units.height) == (horizontal, pytest.approx(height))
+def test_las_units(load, points, system, unit, height_unit, up):
+    cloud = load("a.las", las(points, **system))
+    assert (cloud.unit, cloud.height_unit, cloud.up) == (unit, height_unit, up)
 
 
 def test_e57_scans_are_moved_by_their_poses(tmp_path, load, refusal, points):

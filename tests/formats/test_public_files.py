@@ -4,6 +4,8 @@ import numpy as np
 
 from pcstudio.formats import find_files, read
 
+NOT_IN_METRES = ("epsg_4326.las", "simple.copc.laz", "test1_4.las")
+
 
 def test_every_public_file_matches_its_manifest(shared, subtests):
     for entry in json.loads((shared / "formats" / "manifest.json").read_text()):
@@ -14,7 +16,7 @@ def test_every_public_file_matches_its_manifest(shared, subtests):
             assert (np.abs(cloud.points.min(axis=0) - entry["min"]) <= entry["tolerance"]).all()
             assert (np.abs(cloud.points.max(axis=0) - entry["max"]) <= entry["tolerance"]).all()
             assert (cloud.normals is not None, cloud.colors is not None) == (entry["has_normals"], entry["has_colors"])
-            assert (cloud.in_lengths() is not cloud) == (entry["file"] in ("epsg_4326.las", "simple.copc.laz"))
+            assert (cloud.in_lengths() is not cloud) == (entry["file"] in NOT_IN_METRES)
 
 
 def test_a_search_of_the_public_files_skips_only_the_manifest(shared):

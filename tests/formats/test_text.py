@@ -156,4 +156,4 @@ def test_tenths_after_commas_are_not_taken_for_columns(refusal, points):
 def test_a_header_gives_the_units(load):
     assert load("a.csv", "Lat,Lon,Alt (ft)\n47.1,8.2,10\n").points.tolist() == [[8.2, 47.1, 10]]
     assert load("a.csv", "Lat,Lon,Alt (ft)\n47.1,8.2,10\n").in_lengths().points.tolist() == [[0, 0, 3.048]]
-    assert load("a.csv", "x_mm,y_mm,z_m\n1,2,3\n").in_lengths().points.tolist() == [[1, 2, 3000]]
+    assert load("a.csv", "x_mm,y_mm,z_m\n1,2,3\n").in_lengths().points.tolist() == [[0.001, 0.002, 3]]

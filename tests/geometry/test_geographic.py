@@ -4,7 +4,6 @@ import pytest
 
 from pcstudio.errors import ShapeError
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.geographic import Units
 
 CAR = np.random.default_rng(0).uniform(-0.5, 0.5, (500, 3)) * [4, 2, 1.5]
 
@@ -20,10 +19,10 @@ def assert_is_the_car(cloud):
 
 
 @pytest.mark.parametrize("place", [(8.5, 47.4), (-122.3, 37.8), (180, -17), (0, 51.5), (15, 78)])
-@pytest.mark.parametrize("horizontal", ["degrees", "xy"])
-def test_degrees_become_metres(place, horizontal):
-    cloud = Cloud(in_degrees(*place), units=Units(horizontal))
-    if (place[0], horizontal) != (180, "xy"):
+@pytest.mark.parametrize("unit", ["degrees", None])
+def test_degrees_become_metres(place, unit):
+    cloud = Cloud(in_degrees(*place), unit=unit, axes="named")
+    if (place[0], unit) != (180, None):
         assert_is_the_car(cloud)
         assert_is_the_car(cloud.in_lengths())
 

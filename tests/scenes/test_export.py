@@ -1,4 +1,5 @@
 import csv
+import errno
 
 import laspy
 import numpy as np
@@ -6,8 +7,8 @@ import pytest
 from laspy.vlrs.known import WktCoordinateSystemVlr
 from laspy.vlrs.vlrlist import VLRList
 
-from pcstudio.errors import ReadError, UsageError
-from pcstudio.formats import read
+from pcstudio.errors import PcstudioError, ReadError, UsageError
+from pcstudio.formats import output, read
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.scenes.export import SceneObject, SplitScene
@@ -44,7 +45,7 @@ def las(tmp_path):
     header.global_encoding.wkt = True
     data = laspy.LasData(header)
     data.x, data.y, data.z = POINTS.T
-    data.gps_time, data.classification, data.echo = np.arange(300) + 0.5, np.arange(300) % 9, np.arange(300) / 4
+    data.gps_time, data.classification, data.echo = np.arange(300) + 0.5, np.arange(300) % 7, np.arange(300) / 4
     data.red, data.tilt = np.arange(300) * 200, np.arange(900).reshape(-1, 3)
     data.evlrs = VLRList([laspy.VLR("survey", 7, "notes", b"kept")])
     data.write(path := tmp_path / "scan.las")
@@ -82,7 +83,7 @@ def test_public_las_files_are_copied_whole(shared, tmp_path, name):
     split_of(source := shared / "formats" / name).write_labelled(out := tmp_path / "out.laz")
     with open_las(source) as reader:
         assert_is_a_copy(laspy.read(out), reader.read())
-    assert read(out).units == read(source).units
+    assert np.array_equal(read(out).in_lengths().points, read(source).in_lengths().points)
 
 
 def test_las_attributes_come_along_into_ply(las):
@@ -99,7 +100,7 @@ def test_other_formats_become_las_without_losing_precision(ply):
     assert np.abs(copy.xyz - POINTS).max() < 1e-7
     assert np.array_equal(read(out).colors, read(ply).colors)
     assert np.array_equal(copy.exact_intensity, read(ply).intensity)
-    assert copy.object_id.tolist() == expected(1, 4)
+    assert copy.object_id.tolist() == expected(1, 4) and copy.header.global_encoding.wkt
 
 
 def test_object_files_and_inventory(ply, tmp_path):
@@ -145,3 +146,106 @@ def test_a_record_is_refused_once_damaged_or_for_other_points(tmp_path):
     path.write_bytes(path.read_bytes()[:50])
     with pytest.raises(ReadError, match="lost or damaged"):
         read_part(path, scene)
+
+
+def fields_of(path):
+    if path.suffix == ".ply":
+        return read(path).with_invalid().fields
+    return laspy.read(path)
+
+
+def write_with_fields(path):
+    """Beside the points, `Label` is each one's index modulo 5, and `gps_time` its index plus a half."""
+    label, time = np.arange(300) % 5, np.arange(300) + 0.5
+    records = np.rec.fromarrays([*POINTS.T, label.astype("<i4"), time], names="x,y,z,Label,gps_time")
+    text = "".join(" ".join(map(str, row)) + "\n" for row in records.tolist())
+    pcd = "FIELDS x y z Label gps_time\nSIZE 8 8 8 4 8\nTYPE F F F I F\nPOINTS 300\nDATA "
+    if path.suffix == ".ply":
+        write_ply(path, Cloud(POINTS, fields={"Label": label, "gps_time": time}))
+    elif path.suffix == ".pcd":
+        path.write_bytes(
+            f"{pcd}ascii\n{text}".encode() if "text" in path.name else f"{pcd}binary\n".encode() + records.tobytes()
+        )
+    elif path.suffix == ".csv":
+        path.write_text("x,y,z,Label,gps_time\n" + text.replace(" ", ","))
+    elif path.suffix == ".npy":
+        np.save(path, records)
+    elif path.suffix == ".npz":
+        np.savez(path, points=POINTS, Label=label, gps_time=time[:, None])
+    else:
+        import pyvista
+
+        (dots := pyvista.PolyData(POINTS)).point_data.update({"Label": label, "gps_time": time})
+        dots.save(path)
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".laz"])
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd", "text.pcd", "a.csv", "a.npy", "a.npz", "a.vtp"])
+def test_every_field_survives(tmp_path, name, suffix):
+    write_with_fields(source := tmp_path / name)
+    split_of(source).save(tmp_path / "objects", out := tmp_path / f"out{suffix}")
+    assert np.array_equal(fields_of(out)["Label"], np.arange(300) % 5)
+    assert np.array_equal(fields_of(out)["gps_time"], np.arange(300) + 0.5)
+    assert np.array_equal(read(tmp_path / "objects/001_tree.ply").fields["Label"], np.arange(100) % 5)
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".las"])
+def test_text_and_clashing_names_survive(tmp_path, suffix):
+    rows = (f"{x},{y},{z},{'old oak' if at % 2 else 'elm'},{at},{at + 0.5}\n" for at, (x, y, z) in enumerate(POINTS))
+    (source := tmp_path / "a.csv").write_text("x,y,z,tree kind,object_id,classification\n" + "".join(rows))
+    split_of(source).write_labelled(out := tmp_path / f"out{suffix}")
+    fields = fields_of(out)
+    assert fields["tree_kind"].tolist() == [1, 2] * 150 and b"tree_kind 2 old oak" in out.read_bytes()
+    assert fields["source_object_id"].tolist() == list(range(300)) and fields["object_id"].tolist() == expected(1, 4)
+    assert fields["classification" if suffix == ".ply" else "source_classification"][3] == 3.5
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".laz"])
+def test_invalid_points_stay_in_place(las, suffix):
+    data = laspy.read(las)
+    data.withheld[:10], data.classification[10:20] = [1] * 10, 18
+    data.write(las)
+    split_of(las).save(las.parent / "objects", out := las.with_name(f"out{suffix}"))
+    numbers = [0] * 20 + expected(1, 4)[:280]
+    assert np.load(las.parent / "objects/instances.npy").tolist() == fields_of(out)["object_id"].tolist() == numbers
+    assert np.array_equal(read(out).with_invalid().points, data.xyz) and read(out).invalid == 20
+
+
+def test_a_copy_of_las_1_4_gains_the_wkt_bit(las):
+    data = laspy.read(las)
+    data.header.global_encoding.wkt = False
+    data.write(las)
+    split_of(las).write_labelled(out := las.with_name("out.las"))
+    assert laspy.read(out).header.global_encoding.wkt
+
+
+@pytest.mark.parametrize("header", ["x (ft),y (ft),z (ft)", "x (mm),y (mm),z (ft)"])
+def test_exports_keep_their_unit(tmp_path, header):
+    np.savetxt(source := tmp_path / "a.csv", POINTS, delimiter=",", header=header, comments="")
+    split_of(source).save(tmp_path / "objects", out := tmp_path / "out.las")
+    for export in (out, tmp_path / "objects/001_tree.ply"):
+        np.testing.assert_allclose(read(export).in_lengths().points[:100], read(source).in_lengths().points[:100])
+
+
+@pytest.mark.parametrize("failing", ["004_=.._car.ply", "inventory.csv", "instances.npy", "out.laz"])
+def test_a_full_disk_leaves_nothing_and_is_named(ply, tmp_path, monkeypatch, failing):
+    replace = output.Path.replace
+
+    def replace_unless_full(draft, target):
+        if target.name == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(output.Path, "replace", replace_unless_full)
+    with pytest.raises(PcstudioError, match=f"{failing} could not be written: No space"):
+        split_of(ply).save(tmp_path / "new/objects", tmp_path / "out.laz")
+    assert list(tmp_path.iterdir()) == [ply]
+
+
+def test_a_record_from_before_invalid_points_were_left_out_still_opens(las, tmp_path):
+    data = laspy.read(las)
+    data.classification[:10] = 7
+    data.write(las)
+    scene = Scene(read(las))
+    path = save_part(tmp_path, Scene(Cloud(scene.original.with_invalid().points)), np.array([3, 10, 25]), UP)
+    assert read_part(path, scene).tolist() == [0, 15]
