@@ -37,20 +37,21 @@ def _examples(folder: Path, count: int) -> Path:
 
 def _refit(files: list[Path], count: int, draft: str) -> tuple[str, float, str]:
     from pcstudio.inference.context import Context
-    from pcstudio.inference.handlers import teach
+    from pcstudio.inference.handlers import teach  # noqa: F401
+    from pcstudio.inference.requests import Refit, Remember, Row
     from pcstudio.inference.source import Source
     from pcstudio.models import kernels
 
     kernels.require()
     context, session, turns = Context(), str(count), np.arange(count) % len(files)
     embeddings = context.model("moment").embed([np.load(file) for file in files])[turns]
-    objects = [[str(row), Source(str(files[turn])), None] for row, turn in enumerate(turns)]
-    teach.remember(context, session, "moment", objects, embeddings)
+    objects = [Row(str(row), Source(str(files[turn])), None) for row, turn in enumerate(turns)]
+    Remember(session, "moment", objects, embeddings).handle(context)
     labels: dict[str, str] = {}
 
     def label(more: int) -> None:
         labels.update({str(row): files[row].parent.name for row in range(len(labels) + more)})
-        teach.refit(context, session, "moment", [id for id, *_ in objects], labels, {"size": True}, draft)
+        Refit(session, "moment", [row.id for row in objects], labels, True, None, draft).handle(context)
 
     label(len(files) - 3)
     return f"A 50th label: head refitted and {count:,} objects answered", 1000 * best_seconds(partial(label, 1)), "ms"
@@ -81,16 +82,18 @@ def _map(count: int) -> Figures:
     from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
     from pcstudio.gui.embedding.coloring import Category
-    from pcstudio.gui.embedding.drawing import Picture, View, paint_map
+    from pcstudio.gui.embedding.drawing import MapExtent, MapPicture, paint_map
 
     _ = QGuiApplication.instance() or QGuiApplication([])
     places, labels = _clusters(count, 2)
     colors = [QColor.fromHsv(9 * label, 200, 200) for label in range(40)]
-    picture = Picture(places, [Category((False, ""), c, np.flatnonzero(labels == at)) for at, c in enumerate(colors)])
+    picture = MapPicture(
+        places, [Category((False, ""), c, np.flatnonzero(labels == at)) for at, c in enumerate(colors)]
+    )
     image = QImage(1000, 600, QImage.Format.Format_RGB32)
 
     def paint() -> None:
         with QPainter(image) as painter:
-            paint_map(painter, QRectF(image.rect()), picture, View.around(places))
+            paint_map(painter, QRectF(image.rect()), picture, MapExtent.around(places))
 
     yield f"A frame of the map while panning, {count:,} objects", 1000 * best_seconds(paint), "ms"

@@ -1,6 +1,5 @@
 """The window as a user feels it. Each script drives the real program, from its launch, in a process of its own."""
 
-import io
 import itertools
 import json
 import os
@@ -12,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,9 @@ class Driver:
         self.memory = 0
 
     def resident(self) -> int:
-        return sum(psutil.Process(pid).memory_info().rss for pid in (os.getpid(), self.studio.service.pid) if pid)
+        return sum(
+            psutil.Process(pid).memory_info().rss for pid in (os.getpid(), self.studio.session.client.pid) if pid
+        )
 
     def drawn(self, condition: Callable[[], object]) -> Script:
         """Until the condition holds and the window has painted what follows from it."""
@@ -46,10 +48,10 @@ class Driver:
 
     def rest(self, seconds: float = 0.5) -> Script:
         end = time.monotonic() + seconds
-        yield lambda: time.monotonic() > end and not (self.studio.service.busy or self.studio.session.busy)
+        yield lambda: time.monotonic() > end and not (self.studio.session.client.busy or self.studio.session.busy)
 
     def ready(self) -> Script:
-        yield lambda: self.studio.window.status.device.ready and self.studio.viewport.view.canvas
+        yield lambda: self.studio.status.loader.state and self.studio.viewport.view.canvas
         yield from self.rest()
 
     def answered(self, path: Path) -> Script:
@@ -93,7 +95,7 @@ def everyday(driver: Driver) -> Script:
     yield lambda: driver.frames
     yield "From launch to the window", time.time() - driver.launched, "s"
     driver.stall = 0
-    yield lambda: window.status.device.ready and view.canvas
+    yield lambda: studio.status.loader.state and view.canvas
     yield "From launch to a loaded model and 3D view", time.time() - driver.launched, "s"
     yield driver.worst_stall("while starting")
     drops = [lambda path=path: driver.answered(path) for path in sorted(folder.glob("100k-*"))]
@@ -115,7 +117,7 @@ def everyday(driver: Driver) -> Script:
 
     def rotation() -> Script:
         window.stage.controls.rotate()
-        yield from driver.drawn(lambda: inspection.outcome.trial is inspection.trial)
+        yield from driver.drawn(lambda: inspection.outcome.perturbation is inspection.perturbation)
 
     yield from driver.timed("The next object by arrow key", [next_object] * 9, 0.1)
     yield from driver.timed("A random rotation, answered", [rotation] * 9, 0.1)
@@ -179,16 +181,14 @@ def reopen(driver: Driver) -> Script:
 
 def _drive(script: Callable[[Driver], Script], folder: Path, launched: float) -> int:
     from pcstudio import cli
-    from pcstudio.inference.client import Service
+    from pcstudio.inference.client import Client
 
     # Hooking in here keeps the order of the real start: the inference process first, then Qt.
-    def request(service: Service, *arguments: Any, **options: Any) -> Any:
-        Service.request = real_request
-        sent = service.request(*arguments, **options)
+    def preload(client: Client, real: Any = Client.preload) -> None:
+        real(client)
         _hook(script, folder, launched)
-        return sent
 
-    real_request, Service.request = Service.request, request
+    Client.preload = preload
     return cli.run([])
 
 
@@ -196,7 +196,6 @@ def _hook(script: Callable[[Driver], Script], folder: Path, launched: float) -> 
     from PySide6.QtCore import QEvent, Qt, QTimer
     from PySide6.QtWidgets import QMainWindow
 
-    from pcstudio.gui import app
     from pcstudio.gui.window import Window
 
     drivers: list[Driver] = []
@@ -210,7 +209,8 @@ def _hook(script: Callable[[Driver], Script], folder: Path, launched: float) -> 
             drivers[0].drawing += time.monotonic() - started
         return handled
 
-    def start(studio: Any, paths: list[Path], real_start: Any = app.Studio.start) -> None:
+    def start(window: Window, paths: list[Path], real_start: Any = Window.start) -> None:
+        studio = window.studio
         drivers.append(driver := Driver(studio, folder, launched))
         steps, waiting, last = script(driver), lambda: True, time.monotonic()
 
@@ -233,12 +233,12 @@ def _hook(script: Callable[[Driver], Script], folder: Path, launched: float) -> 
                     print(json.dumps(step), flush=True)
 
         sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))
-        real_start(studio, paths)
+        real_start(window, paths)
         timer = QTimer(studio.window, interval=3, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(tick)
         timer.start()
 
-    Window.event, app.Studio.start = event, start
+    Window.event, Window.start = event, start
 
 
 def _write_inputs(folder: Path) -> None:
@@ -269,9 +269,8 @@ def _write_inputs(folder: Path) -> None:
 
 def _save_workspace(home: Path, file: Path, count: int) -> None:
     """As the window would leave it, with one real answer standing for all."""
-    from pcstudio.inference.context import Context
-    from pcstudio.inference.handlers.classify import classify
-    from pcstudio.inference.protocol import encode, read
+    from pcstudio.inference.client import Client
+    from pcstudio.inference.requests import Classify, Row
     from pcstudio.inference.source import Source
     from pcstudio.workspace.objects import Entry
     from pcstudio.workspace.state import Workspace
@@ -280,11 +279,15 @@ def _save_workspace(home: Path, file: Path, count: int) -> None:
     original = shutil.copy(file, scans / "0.npy")
     for number in range(1, count):
         os.link(original, scans / f"{number}.npy")
-    (reply,) = classify(Context(), "moment", [["", Source(str(original)), None, True]])
-    reply = read(io.BytesIO(b"".join(encode(reply))))
+    client, readings = Client(), []
+    client.send(Classify("moment", [Row("", Source(str(original)), None)]), readings.extend)
+    while client.busy:
+        client.pump()
+        time.sleep(0.01)
+    client.close()
     workspace = Workspace(home / "workspace")
     ids = workspace.add(Entry(Source(str(path)), path.name) for path in scans.iterdir())
-    workspace.record(reply | {"id": id} for id in ids)
+    workspace.record(replace(readings[0], id=id) for id in ids)
     workspace.close()
 
 

@@ -15,7 +15,7 @@ def window(*paths: Path) -> int:
     paths
         Files or folders to load and classify.
     """
-    from pcstudio.inference.client import Service
+    from pcstudio.inference.client import Client
     from pcstudio.system import install_advice, missing_packages
 
     if paths and not os.path.lexists(paths[0]) and (meant := get_close_matches(str(paths[0]), COMMANDS, 1, 0.7)):
@@ -24,12 +24,15 @@ def window(*paths: Path) -> int:
         raise PcstudioError("there is no display to open the window on; 'pcstudio classify PATH' needs none")
     if missing := missing_packages():
         raise PcstudioError(install_advice(missing))
-    service = Service()
+    client = Client()
     try:
         # The model loads in its own process while Qt loads in this one.
-        service.request("classify.load", {})
+        client.preload()
         from pcstudio.gui.app import run
+        from pcstudio.settings.paths import data_folder
+        from pcstudio.workspace.session import Session
+        from pcstudio.workspace.state import Workspace
 
-        return run(list(paths), service)
+        return run(list(paths), Session(Workspace(data_folder() / "workspace"), client))
     finally:
-        service.close()
+        client.close()

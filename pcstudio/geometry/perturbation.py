@@ -29,9 +29,6 @@ class Perturbation:
     def active(self) -> bool:
         return self.turns or self.damages
 
-    def to_wire(self) -> dict[str, object]:
-        return dict(vars(self))
-
     def damage(self, points: np.ndarray) -> np.ndarray:
         """For a shape's points. The draws are fixed, so that a slider changes the cloud smoothly."""
         rng = np.random.default_rng(0)

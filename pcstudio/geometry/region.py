@@ -16,9 +16,6 @@ class Region:
     outline: np.ndarray
     """(m, 2) a polygon in that plane."""
 
-    def to_wire(self) -> dict[str, np.ndarray]:
-        return dict(vars(self))
-
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Looks each point up in a fine mask of the outline, at a cost that does not grow with its corners."""
         from PIL import Image, ImageDraw

@@ -15,9 +15,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.opengl import request_format
-from pcstudio.inference.client import Service
+from pcstudio.gui.window import Window
+from pcstudio.workspace.session import Session
 
 
 def application() -> QApplication:
@@ -32,22 +32,22 @@ def application() -> QApplication:
     return app
 
 
-def run(paths: list[Path], service: Service) -> int:
+def run(paths: list[Path], session: Session) -> int:
     app = application()
-    studio = Studio(service)
+    window = Window(session)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if sys.stderr:
             traceback.print_exception(kind, error, trace)
-        studio.notify(f"Unexpected {kind.__name__}: {error}", error=True)
+        window.studio.notify(f"Unexpected {kind.__name__}: {error}", error=True)
 
     sys.excepthook = report
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, studio.window.close))
-    studio.start(paths)
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    window.start(paths)
     # What exists now lives as long as the window, and need not lengthen every collection.
     gc.freeze()
     gc.set_threshold(10_000, 5, 50)
     status = app.exec()
-    studio.close()
+    window.close()
     return status

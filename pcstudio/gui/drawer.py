@@ -1,6 +1,5 @@
 """The drawer under the viewport, which shows one dock at a time."""
 
-from bisect import bisect
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -46,13 +45,13 @@ class Dock:
 
 
 class Drawer(QSplitter):
-    def __init__(self, above: QWidget) -> None:
+    def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self.open_dock: Dock | None = None
         self.docks: dict[str, Dock] = {}
         self.buttons = row(spacing=2)
-        self._above = above
-        self._orders: list[int] = []
+        self.above = above = QSplitter(childrenCollapsible=False, handleWidth=1)
+        """Holds the panels that the drawer opens under."""
         self._title = label(role="heading")
         self._pages = QStackedWidget()
         # A page that asks for more than there is must not push the window off the screen.
@@ -69,18 +68,15 @@ class Drawer(QSplitter):
         self.addWidget(self._below)
         self._below.hide()
 
-    def add(self, title: str, icon: str, build: Callable[[], QWidget], order: int) -> Dock:
+    def add(self, title: str, icon: str, build: Callable[[], QWidget]) -> Dock:
         dock = self.docks[title] = Dock(self, title, icon, build)
-        place = bisect(self._orders, order)
-        self._orders.insert(place, order)
-        self.buttons.insertWidget(place, dock.button)
-        buttons = sorted((each.button for each in self.docks.values()), key=self.buttons.indexOf)
-        for first, second in pairwise(buttons):
-            QWidget.setTabOrder(first, second)
+        self.buttons.addWidget(dock.button)
+        for first, second in pairwise(self.docks.values()):
+            QWidget.setTabOrder(first.button, second.button)
         return dock
 
     def maximise(self, maximised: bool) -> None:
-        self._above.setVisible(not maximised)
+        self.above.setVisible(not maximised)
         self._enlarge.setIcon(theme.icon("mdi6.chevron-double-down" if maximised else "mdi6.chevron-double-up"))
 
     def show_dock(self, dock: Dock | None) -> None:

@@ -1,25 +1,21 @@
 """A box that labels a lasso or a suggested group in one go."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit
 
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import local_key
 from pcstudio.workspace.wording import counted
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 
 class LabelBox(QLineEdit):
     ended = Signal(bool)
     """Whether a label was given."""
 
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._workspace = workspace = studio.workspace
-        self._table = studio.window.objects.table
+        self._release_focus = studio.focus_released.emit
         self.setAccessibleName("Label for the selected objects")
         self.setFixedWidth(200)
         self.returnPressed.connect(self._give)
@@ -42,5 +38,5 @@ class LabelBox(QLineEdit):
 
     def _end(self, given: bool) -> None:
         self.clear()
-        self._table.setFocus()
+        self._release_focus()
         self.ended.emit(given)

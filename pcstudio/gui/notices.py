@@ -45,12 +45,15 @@ class _Notice(QFrame):
 class Notices(QObject):
     """Errors stay until they are dismissed."""
 
-    def __init__(self, window: QWidget, over: QWidget) -> None:
+    def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self._window = window
-        self._over = over
+        self._window = self._over = window
         self._notices: list[_Notice] = []
-        over.installEventFilter(self)
+
+    def float_over(self, panel: QWidget) -> None:
+        """Keeps the notices on this panel of the window."""
+        self._over = panel
+        panel.installEventFilter(self)
 
     @property
     def texts(self) -> list[str]:

@@ -1,21 +1,22 @@
 """The status bar: work in progress, how much is drawn, and the device."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QStatusBar, QWidget
 
-from pcstudio.gui.device import Device
-from pcstudio.gui.widgets import ElidedLabel, Throttle, button, frame, label, row, tool_button
+from pcstudio.gui.widgets import Debounce, ElidedLabel, Throttle, button, frame, label, row, tool_button
+from pcstudio.workspace.inspection import Inspection
+from pcstudio.workspace.readiness import ModelLoader
+from pcstudio.workspace.session import Session
 from pcstudio.workspace.wording import rounded
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.workspace.writes import Write
 
 _STEPS = 1000
+_RETRY_MILLISECONDS = 3000
+_RETRIES = 40
 
 
-class Progress(QWidget):
+class ProgressItem(QWidget):
     def __init__(self, text: str, cancel: Callable[[], object] | None) -> None:
         super().__init__()
         self.text = ElidedLabel(text)
@@ -43,16 +44,19 @@ class Progress(QWidget):
 
 
 class Status(QStatusBar):
-    def __init__(self, studio: "Studio", dock_buttons: QHBoxLayout) -> None:
+    def __init__(self, session: Session, inspection: Inspection, dock_buttons: QHBoxLayout) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._studio = studio
-        classifier = studio.session.classifier
-        self.classifying = Progress("", classifier.pause)
+        self._inspection = inspection
+        self._classifier = classifier = session.classifier
+        self.loader = ModelLoader(session)
+        self._retries = _RETRIES
+        self._warm_up_again = Debounce(self, _RETRY_MILLISECONDS, self.loader.warm_up)
+        self.classifying = ProgressItem("", classifier.pause)
         self.resume_button = button("Resume", "mdi6.play", classifier.resume)
         self._left_over = label(role="warning")
         self._paused = frame(row(self._left_over, self.resume_button))
         self.drawn = label(role="muted")
-        self.device = Device(studio)
+        self.device = label(role="muted")
         self._work = row(self._paused, self.classifying, spacing=16)
         line = row(dock_buttons, None, self._work, self.drawn, self.device, spacing=18)
         # A permanent widget is not covered by a menu's status tip.
@@ -60,15 +64,30 @@ class Status(QStatusBar):
         self.setMinimumHeight(self.resume_button.sizeHint().height() + 6)
         self._follow = Throttle(self, 250, self._show_queue)
         classifier.progressed.connect(self._follow)
-        studio.viewport.shown_changed.connect(self._show_drawn)
+        inspection.shown_changed.connect(self._show_drawn)
+        session.writes.begun.connect(self._show_write)
+        self.loader.changed.connect(self._show_device)
+        self._show_device()
         self._show_queue()
 
-    def start(self, text: str, cancel: Callable[[], object] | None) -> Progress:
-        self._work.insertWidget(0, progress := Progress(text, cancel))
+    def start(self, text: str, cancel: Callable[[], object] | None) -> ProgressItem:
+        self._work.insertWidget(0, progress := ProgressItem(text, cancel))
         return progress
 
+    def _show_write(self, write: Write) -> None:
+        progress = self.start(write.title, write.end)
+        write.progressed.connect(progress.update)
+        write.ended.connect(progress.finish)
+
+    def _show_device(self) -> None:
+        state, otherwise = self.loader.state, "No model" if self.loader.failed else "Loading the model…"
+        self.device.setText(f"Device: {state.device}" if state else otherwise)
+        if state and not state.compiled and self._retries:
+            self._retries -= 1
+            self._warm_up_again()
+
     def _show_queue(self) -> None:
-        classifier = self._studio.session.classifier
+        classifier = self._classifier
         total = classifier.done + classifier.remaining
         self.classifying.update(classifier.done, total, f"Classifying {classifier.done:,} / {total:,}")
         self.classifying.setVisible(classifier.remaining > 0 and not classifier.paused)
@@ -76,7 +95,7 @@ class Status(QStatusBar):
         self._paused.setVisible(classifier.remaining > 0 and classifier.paused)
 
     def _show_drawn(self) -> None:
-        shown = self._studio.viewport.shown
+        shown = self._inspection.shown
         thinned = shown and len(shown.points) < shown.total
         self.drawn.setText(
             f"{rounded(len(shown.points))} of {rounded(shown.total)} points drawn" if shown and thinned else ""

@@ -1,6 +1,8 @@
 """Light and dark, following the system unless the user picks one."""
 
 from collections.abc import Callable
+from pathlib import Path
+from string import Template
 from typing import NamedTuple
 
 import qtawesome
@@ -8,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from pcstudio.gui.style_sheet import style_sheet
+_STYLE = Path(__file__).with_name("style")
 
 
 class Colors(NamedTuple):
@@ -85,7 +87,7 @@ class _Theme(QObject):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.setPalette(_palette(self.colors))
-        application.setStyleSheet(style_sheet(self.colors))
+        application.setStyleSheet(_style_sheet(self.colors))
         self.changed.emit()
 
 
@@ -144,3 +146,9 @@ def _palette(theme: Colors) -> QPalette:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     return palette
+
+
+def _style_sheet(colors: Colors) -> str:
+    """The look of Qt's own widgets. A widget picks a variant with its "role" property."""
+    template = Template((_STYLE / "widgets.qss").read_text(encoding="utf-8"))
+    return template.substitute(colors._asdict(), folder=_STYLE.as_posix())

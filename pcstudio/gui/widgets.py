@@ -159,6 +159,13 @@ def local_key(widget: QWidget, key: Qt.Key, callback: Callback) -> None:
     QShortcut(QKeySequence(key), widget, callback).setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
 
+def claim_drops(window: QWidget) -> None:
+    """Text boxes and plots would otherwise take a file dropped on them for themselves."""
+    for widget in window.findChildren(QWidget):
+        if widget.acceptDrops() and widget.window() is window:
+            widget.setAcceptDrops(False)
+
+
 def dot_icon(color: QColor) -> QIcon:
     pixmap = QPixmap(32, 32)
     pixmap.fill(Qt.GlobalColor.transparent)

@@ -1,86 +1,109 @@
-"""The main window: it lays the panels out and takes drops."""
+"""The main window: it puts the panels together, takes drops, and starts and ends the session."""
 
+import gc
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import Signal as QtSignal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QSplitter, QToolBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
-from pcstudio.gui.drawer import Drawer
+from pcstudio.gui import commands, embedding, evaluation, theme, training
 from pcstudio.gui.exports import Exports
-from pcstudio.gui.notices import Notices
 from pcstudio.gui.pickers import ModelPicker, UpPicker
-from pcstudio.gui.side.panel import Side
-from pcstudio.gui.stage.panel import Stage
-from pcstudio.gui.status import Status
-from pcstudio.gui.table.panel import Objects
+from pcstudio.gui.scenes.tools import SceneTools
+from pcstudio.gui.side.panel import SidePanel
+from pcstudio.gui.stage.panel import StagePanel
+from pcstudio.gui.studio import Studio
+from pcstudio.gui.table.panel import TablePanel
 from pcstudio.gui.table.rows import LABEL
-from pcstudio.settings.paths import RESOURCES
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.gui.teach.bar import TeachBar
+from pcstudio.gui.viewport.opengl import graphics
+from pcstudio.gui.widgets import Callback, claim_drops
+from pcstudio.workspace.session import Session
 
 # With its frame and a task bar, this fits a screen of 1366 x 768.
 _SIZE = QSize(1360, 700)
 _TABLE_WIDTH, _SIDE_WIDTH = 360, 284
+_CHECK_SECONDS = 2.0
+_LAYOUT_MILLISECONDS = 250
+
+
+class _Pump(QObject):
+    """Brings a call from any thread over to the GUI thread; calls that pile up there count as one."""
+
+    _woken = QtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.work: Callback = lambda: None
+        self._due = False
+        self._woken.connect(self._run, Qt.ConnectionType.QueuedConnection)
+
+    def wake(self) -> None:
+        if not self._due:
+            self._due = True
+            self._woken.emit()
+
+    def _run(self) -> None:
+        self._due = False
+        self.work()
 
 
 class Window(QMainWindow):
-    def __init__(self, studio: "Studio") -> None:
+    """The only class that knows every panel."""
+
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._studio = studio
+        self._closed = False
+        self._pump = _Pump()
+        session.wake, self._pump.work = self._pump.wake, session.pump
+        theme.apply(session.workspace.setting("theme", "System"))
+        self.studio = studio = Studio(self, session)
         self.exports = Exports(studio)
-        self.objects = Objects(studio, self.find_folder)
-        table = self.objects.table
-        self.stage = Stage(studio, self.open_examples, self.open_files, self.exports.screenshot)
-        self.side = Side(studio, self.find_folder, table.setFocus, lambda: table.step(1))
-        left = _TABLE_WIDTH + table.columnWidth(LABEL)
-        self.drawer = Drawer(_split(self.stage, self.side, 0, [_SIZE.width() - left - _SIDE_WIDTH, _SIDE_WIDTH]))
-        self.setCentralWidget(halves := _split(self.objects, self.drawer, 1, [left, _SIZE.width() - left]))
-        table.grew.connect(lambda pixels: halves.setSizes([halves.sizes()[0] + pixels, halves.sizes()[1] - pixels]))
-        self.status = Status(studio, self.drawer.buttons)
-        self.setStatusBar(self.status)
-        self.notices = Notices(self, self.stage)
+        self.objects = TablePanel(studio)
+        self.stage = StagePanel(studio, self.exports.screenshot)
+        self.side = SidePanel(studio, lambda: self.objects.table.step(1))
         self.model_picker, self.up_picker = ModelPicker(studio), UpPicker(studio)
-        self.toolbar = QToolBar("Tools", movable=False, iconSize=QSize(18, 18))
-        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.toolbar.toggleViewAction().setVisible(False)
-        self.addToolBar(self.toolbar)
+        self._lay_out()
+        commands.add_file_commands(studio, {"Model": self.model_picker, "Up": self.up_picker})
+        commands.add_edit_commands(studio, self.objects, self.side.labels)
+        commands.add_view_commands(studio, self.stage, self.side)
+        self.teach_bar, self.scene_tools = TeachBar(studio), SceneTools(studio)
+        for feature in (embedding, training, evaluation):
+            feature.install(studio)
         self.setAcceptDrops(True)
-        self.resize(_SIZE)
-        self.restoreGeometry(QByteArray.fromBase64(str(studio.workspace.setting("geometry", "")).encode()))
+        claim_drops(self)
         studio.workspace.selection_changed.connect(self._name_window)
-        # Out of any text box, so that the one-letter keys and the arrows work again.
-        studio.viewport.view.pressed.connect(table.setFocus)
         self._name_window()
-        table.setFocus()
-
-    def open_files(self) -> None:
-        from pcstudio.formats import EXTENSIONS
-
-        patterns = " ".join(f"*{extension}" for extension in sorted(EXTENSIONS))
-        kinds = f"Point clouds and meshes ({patterns});;All files (*)"
-        names, _ = QFileDialog.getOpenFileNames(self, "Open files", self._studio.last_folder, kinds)
-        if names:
-            self._studio.last_folder = str(Path(names[0]).parent)
-            self._studio.session.open(names)
-
-    def open_folder(self) -> None:
-        if folder := self._studio.ask_folder("Open a folder"):
-            self._studio.session.open([folder])
-
-    def open_examples(self) -> None:
-        self._studio.session.open([RESOURCES / "examples"])
+        self._watch_files()
         self.objects.table.setFocus()
+        self._pump.wake()
 
-    def find_folder(self) -> None:
-        if folder := self._studio.ask_folder("Where are the missing files now?"):
-            self._studio.session.relocate(folder)
+    def start(self, paths: list[Path]) -> None:
+        """Shows the window. Most of VTK loads behind it, since it takes longer than all the rest."""
+        # VTK's core holds the interpreter for over 100 ms as it loads, on whichever thread.
+        import_module("vtkmodules.vtkCommonDataModel")
+        import_module("numpy.ma")  # The first quantile would load it, in the middle of drawing a cloud.
+        self.show()
+        workspace = self.studio.workspace
+        if paths:
+            self.studio.session.open(paths)
+        elif workspace.entries:
+            last = workspace.setting("current")
+            workspace.select([last if last in workspace.entries else next(iter(workspace.entries))])
+        if graphics().renderer:
+            # The first layout calls into Python so often that it would crawl beside the import.
+            QTimer.singleShot(_LAYOUT_MILLISECONDS, self, self._load_viewport)
+
+    def _load_viewport(self) -> None:
+        if self.isVisible():
+            self.studio.session.background(_import_canvas, lambda _: self.studio.viewport.view.start(), wait=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
-            self.claim_drops()
+            claim_drops(self)
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
@@ -89,28 +112,64 @@ class Window(QMainWindow):
             # Accepting a move would tell the file manager to delete the originals.
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
-            self._studio.session.open(paths)
-
-    def claim_drops(self) -> None:
-        """Text boxes and plots would otherwise take a file dropped on them for themselves."""
-        for widget in self.findChildren(QWidget):
-            if widget.acceptDrops() and widget.window() is self:
-                widget.setAcceptDrops(False)
+            self.studio.session.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._studio.workspace.set_setting("geometry", self.saveGeometry().toBase64().toStdString())
-        self._studio.close()
+        if self._closed:
+            return
+        self._closed, studio = True, self.studio
+        studio.closing.emit()
+        studio.workspace.set_setting("geometry", self.saveGeometry().toBase64().toStdString())
+        studio.workspace.set_setting("current", studio.workspace.current)
+        self._pump.work = lambda: None
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+        studio.viewport.view.release()
+        studio.session.close()
+
+    def _lay_out(self) -> None:
+        drawer, table = self.studio.drawer, self.objects.table
+        halves = QSplitter(childrenCollapsible=False, handleWidth=1)
+        left = _TABLE_WIDTH + table.columnWidth(LABEL)
+        _fill(drawer.above, self.stage, self.side, 0, [_SIZE.width() - left - _SIDE_WIDTH, _SIDE_WIDTH])
+        _fill(halves, self.objects, drawer, 1, [left, _SIZE.width() - left])
+        table.grew.connect(lambda pixels: halves.setSizes([halves.sizes()[0] + pixels, halves.sizes()[1] - pixels]))
+        self.setCentralWidget(halves)
+        self.setStatusBar(self.studio.status)
+        self.studio.notices.float_over(self.stage)
+        self.resize(_SIZE)
+        self.restoreGeometry(QByteArray.fromBase64(str(self.studio.workspace.setting("geometry", "")).encode()))
+
+    def _watch_files(self) -> None:
+        """Looks for changed files again and again, resting long enough that a large or remote folder is no burden."""
+        timer = QTimer(self, singleShot=True)
+
+        def rest(seconds: float) -> None:
+            timer.start(round(1000 * max(_CHECK_SECONDS, 30 * seconds)))
+
+        timer.timeout.connect(self.studio.session.check_files)
+        self.studio.session.checked.connect(rest)
 
     def _name_window(self) -> None:
-        entry = self._studio.workspace.entries.get(self._studio.workspace.current or "")
+        entry = self.studio.workspace.entries.get(self.studio.workspace.current or "")
         # Qt reads a lone [*] in a title as its mark for unsaved changes.
         self.setWindowTitle(f"{entry.name.replace('[*]', '[*][*]')} – pcstudio" if entry else "pcstudio")
 
 
-def _split(left: QWidget, right: QWidget, growing: int, widths: list[int]) -> QSplitter:
-    splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+def _fill(splitter: QSplitter, left: QWidget, right: QWidget, growing: int, widths: list[int]) -> None:
     splitter.addWidget(left)
     splitter.addWidget(right)
     splitter.setStretchFactor(growing, 1)
     splitter.setSizes(widths)
-    return splitter
+
+
+def _import_canvas() -> None:
+    """With no collection meanwhile, which would stop the event loop to sweep objects that all stay."""
+    gc.disable()
+    try:
+        # pyvista would import the second on the GUI thread, as it builds its first plotter.
+        for module in ("pcstudio.gui.viewport.canvas", "vtkmodules.vtkViewsContext2D"):
+            import_module(module)
+        gc.freeze()
+    finally:
+        gc.enable()

@@ -5,14 +5,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pcstudio.inference import protocol
+from pcstudio.inference.messages import Call, Cancel, Priority, R, Report, Request
 from pcstudio.inference.process import Process, log_path
-from pcstudio.inference.protocol import Priority
-
-__all__ = ["CRASHED", "Priority", "Request", "Service"]
+from pcstudio.inference.requests import Preload
 
 CRASHED = "The process that reads and classifies stopped twice on this. It may be damaged, or too large for the memory."
 _STRIKES = 2
@@ -20,22 +19,19 @@ _FAILED_STARTS = 4
 
 
 @dataclass(eq=False)
-class Request:
-    number: int
-    parts: list[bytes]
-    key: str | None
-    priority: Priority
-    threaded: bool
+class _Pending:
+    call: Call
+    latest: bool
     on_done: Callable[[Any], object] | None
     on_error: Callable[[str], object] | None
-    on_progress: Callable[[Any], object] | None
-    cancel: Callable[[], None] = field(init=False)
+    on_part: Callable[[Any], object] | None
+    on_progress: Callable[[int, int], object] | None
     running: bool = False
     strikes: int = 0
     """How often the process died while it ran this."""
 
 
-class Service:
+class Client:
     """Use it from one thread. Callbacks run inside `pump`, which is due whenever `wake` has been called."""
 
     def __init__(self) -> None:
@@ -44,60 +40,66 @@ class Service:
         self.on_error: Callable[[str], object] = logging.getLogger(__name__).error
         """Takes the errors of requests that name no callback of their own."""
         self._process: Process | None = None
-        self._inbox: deque[protocol.Message] = deque()
-        self._pending: dict[int, Request] = {}
+        self._inbox: deque[Report] = deque()
+        self._pending: dict[int, _Pending] = {}
+        self._writing: set[int] = set()
         self._numbers = itertools.count()
         self._failed_starts = 0
 
     @property
     def pid(self) -> int | None:
+        """None until the first request starts the process."""
         return self._process.pid if self._process else None
 
     @property
     def busy(self) -> bool:
+        """Whether any reply is still awaited."""
         return bool(self._pending)
 
-    def start(self) -> Process:
-        if self._process is None:
-            self._failed_starts += 1
-            self._process = Process(self._receive)
-        return self._process
+    def preload(self) -> None:
+        """Starts the process, which loads torch while this one loads Qt."""
+        self.send(Preload())
 
-    def request(
+    def send(
         self,
-        handler: str,
-        arguments: dict[str, Any],
-        on_done: Callable[[Any], object] | None = None,
+        request: Request[R],
+        on_done: Callable[[R], object] | None = None,
         on_error: Callable[[str], object] | None = None,
-        on_progress: Callable[[Any], object] | None = None,
         *,
-        key: str | None = None,
+        on_part: Callable[[R], object] | None = None,
+        on_progress: Callable[[int, int], object] | None = None,
         priority: Priority = Priority.NORMAL,
-        threaded: bool = False,
-    ) -> Request:
-        """Calls "module.function" of `pcstudio.inference.handlers`. It supersedes any request with the same `key`."""
-        if key is not None:
-            self.cancel(key)
-        number = next(self._numbers)
-        call = {"id": number, "handler": handler, "arguments": arguments, "priority": priority, "threaded": threaded}
-        request = Request(number, protocol.encode(call), key, priority, threaded, on_done, on_error, on_progress)
-        request.cancel = lambda: self._cancel(number)
-        self._pending[number] = request
-        self.start().send(request.parts)
-        return request
+        latest: bool = False,
+        writes: bool = False,
+    ) -> int:
+        """Gives the call's number. With `latest`, it supersedes the last request of its type that was sent so."""
+        if latest:
+            self.cancel(type(request))
+        call = Call(next(self._numbers), request, int(priority), writes)
+        self._send(call)
+        self._pending[call.number] = _Pending(call, latest, on_done, on_error, on_part, on_progress)
+        return call.number
 
-    def has(self, key: str) -> bool:
-        return any(request.key == key for request in self._pending.values())
+    def awaits(self, *kinds: type[Request[Any]]) -> list[int]:
+        """The numbers of the unanswered calls of these types that were sent as the `latest`."""
+        return [number for number, one in self._pending.items() if one.latest and isinstance(one.call.request, kinds)]
 
-    def cancel(self, key: str) -> None:
-        for request in [request for request in self._pending.values() if request.key == key]:
-            request.cancel()
+    def cancel(self, *kinds: type[Request[Any]]) -> None:
+        """Withdraws the calls that `awaits` lists."""
+        self.withdraw(*self.awaits(*kinds))
 
-    def cancel_all(self) -> None:
-        for number in list(self._pending):
-            self._cancel(number)
+    def withdraw(self, *numbers: int) -> None:
+        """None of these calls' callbacks runs after this."""
+        for number in numbers:
+            if self._pending.pop(number, None) and self._process:
+                self._process.send(protocol.encode(Cancel(number)))
+
+    def withdraw_all(self) -> None:
+        """Leaves the process running, with nothing to do."""
+        self.withdraw(*self._pending)
 
     def pump(self, seconds: float = 0.02) -> None:
+        """Runs the callbacks of what has arrived, for at most about this long."""
         deadline = time.monotonic() + seconds
         try:
             while self._inbox and time.monotonic() < deadline:
@@ -107,59 +109,69 @@ class Service:
                 self.wake()
 
     def close(self) -> None:
+        """Ends the process: at once, unless that could leave half a file."""
         self.wake = lambda: None
         self._pending.clear()
         if self._process:
-            self._process.stop()
+            self._process.stop(gently=bool(self._writing))
             self._process = None
         self._inbox.clear()
 
-    def _receive(self, message: protocol.Message) -> None:
-        self._inbox.append(message)
+    def _send(self, call: Call) -> None:
+        parts = protocol.encode(call)
+        if self._process is None:
+            self._failed_starts += 1
+            self._process = Process(self._receive)
+        if call.writes:
+            self._writing.add(call.number)
+        self._process.send(parts)
+
+    def _receive(self, report: Report) -> None:
+        self._inbox.append(report)
         self.wake()
 
-    def _cancel(self, number: int) -> None:
-        if self._pending.pop(number, None) and self._process:
-            self._process.send(protocol.encode({"cancel": number}))
-
-    def _dispatch(self, message: protocol.Message) -> None:
-        event = message["event"]
-        if event == "ready":
+    def _dispatch(self, report: Report) -> None:
+        if report.kind in ("done", "error"):
+            self._writing.discard(report.number)
+        if report.kind == "ready":
             self._failed_starts = 0
-        elif event == "exit":
+        elif report.kind == "exit":
             self._restart()
-        elif request := self._pending.get(message["id"]):
-            if event == "started":
-                request.running = True
-            elif event == "progress":
-                if request.on_progress:
-                    request.on_progress(message["value"])
-            elif event == "error":
-                self._fail(request, message["value"])
-            else:
-                del self._pending[request.number]
-                if request.on_done:
-                    request.on_done(message["value"])
+        elif pending := self._pending.get(report.number):
+            match report.kind:
+                case "started":
+                    pending.running = True
+                case "progress" if pending.on_progress:
+                    pending.on_progress(*report.value)
+                case "part" if pending.on_part:
+                    pending.on_part(report.value)
+                case "error":
+                    self._fail(pending, report.value)
+                case "done":
+                    del self._pending[report.number]
+                    if pending.on_done:
+                        pending.on_done(report.value)
 
-    def _fail(self, request: Request, text: str) -> None:
-        if self._pending.pop(request.number, None):
-            (request.on_error or self.on_error)(text)
+    def _fail(self, pending: _Pending, text: str) -> None:
+        if self._pending.pop(pending.call.number, None):
+            (pending.on_error or self.on_error)(text)
 
     def _restart(self) -> None:
         self._process = None
-        requests = list(self._pending.values())
+        unanswered = list(self._pending.values())
         if self._failed_starts >= _FAILED_STARTS:
             self._failed_starts = 0
-            for request in requests:
-                self._fail(request, f"The inference process does not start. Run 'pcstudio doctor', or see {log_path()}")
+            for one in unanswered:
+                self._fail(one, f"The inference process does not start. Run 'pcstudio doctor', or see {log_path()}")
             return
         # A request that was waiting for a more urgent one to finish is not to blame.
-        innermost = min((each.priority for each in requests if each.running and not each.threaded), default=None)
-        for request in requests:
-            request.strikes += request.running and (request.threaded or request.priority == innermost)
-            request.running = False
-            if request.strikes < _STRIKES:
-                self.start().send(request.parts)
-        for request in requests:
-            if request.strikes >= _STRIKES:
-                self._fail(request, CRASHED)
+        queued = (one.call.priority for one in unanswered if one.running and not one.call.request.threaded)
+        innermost = min(queued, default=None)
+        for one in unanswered:
+            one.strikes += one.running and (one.call.request.threaded or one.call.priority == innermost)
+            one.running = False
+            if one.strikes < _STRIKES:
+                self._send(one.call)
+        for one in unanswered:
+            if one.strikes >= _STRIKES:
+                self._fail(one, CRASHED)

@@ -1,24 +1,31 @@
 """What a handler works with: models, clouds and shapes, each loaded once and kept within a memory budget."""
 
+import json
 import threading
+import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from pcstudio.errors import ReadError
+from pcstudio.errors import PcstudioError, ReadError
 from pcstudio.formats import read
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.inference.source import Source, Stamp, stamp_of
+from pcstudio.geometry.rotation import Up
+from pcstudio.inference.replies import Direction
+from pcstudio.inference.source import Source, stamp_of
 from pcstudio.models.card import model_stamp
 from pcstudio.models.memory import release_freed_memory
+from pcstudio.monitor import Monitor
+from pcstudio.settings.events import Event, Progress
 
 if TYPE_CHECKING:
     from pcstudio.geometry.prepare import PreparedCloud
     from pcstudio.models.model import Model
+    from pcstudio.scenes.scene import Scene
 
 T = TypeVar("T")
 
@@ -66,25 +73,35 @@ class Caches:
         # A small cloud is read again in a moment, so it weighs enough to keep their number low.
         self.clouds = LruCache(400 << 20, lambda cloud: max(_bytes_in(cloud), 8 << 20))
         self.shapes = LruCache(256)
+        self.scenes = LruCache(1)
         self.others = LruCache(8)
 
 
 class Context:
-    def __init__(self, caches: Caches | None = None, report: Callable[..., None] = lambda value=None: None) -> None:
+    """One request's way to the caches and to the window."""
+
+    def __init__(
+        self,
+        caches: Caches | None = None,
+        check: Callable[[], None] = lambda: None,
+        progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> None:
+        def report(event: Event) -> None:
+            if isinstance(event, Progress):
+                progress(event.done, event.total)
+
         self._caches = caches or Caches()
-        self.report = report
-        """Sends progress, lets more urgent requests run, and raises if this request was cancelled."""
+        self.check = check
+        """Lets more urgent requests run, and raises if this one was cancelled."""
+        self.monitor = Monitor(report, request=check)
 
     def model(self, name: str) -> "Model":
         from pcstudio.models.folder import load_model
 
         return self._caches.models.get((name, model_stamp(name)), lambda: load_model(name))
 
-    def stamp(self, source: Source) -> Stamp | None:
-        return stamp_of(source.path)
-
     def original(self, source: Source) -> Cloud:
-        stamp = self.stamp(source)
+        stamp = stamp_of(source.path)
         size = stamp[0] if stamp and source.kind == "file" else 0
         return self._caches.clouds.get((source, stamp), lambda: self._read(source, size), 2 * size)
 
@@ -92,17 +109,59 @@ class Context:
         return self.original(source).in_lengths()
 
     def shape(self, source: Source, model: "Model") -> "PreparedCloud":
-        key = (source, self.stamp(source), model.card.preparation.points)
+        key = (source, stamp_of(source.path), model.card.preparation.points)
         return self._caches.shapes.get(key, lambda: model.prepare(self.cloud(source)))
 
-    def cached(self, key: Hashable, make: Callable[[], T]) -> T:
-        return self._caches.others.get(key, make)
+    def scene(self, source: Source) -> "Scene":
+        """The whole of the file that this source is, or is an object of."""
+        from pcstudio.scenes.scene import Scene
+
+        original = self.original(replace(source, kind="file", item=""))
+        return self._caches.scenes.get(original, lambda: Scene(original))
+
+    def cached(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, kept until the source's file changes or a few other things have been kept."""
+        return self._caches.others.get((source, stamp_of(source.path), key), make)
 
     def _read(self, source: Source, size: int) -> Cloud:
-        if source.kind == "file":
-            if size > _LARGE_FILE:
-                release_freed_memory()
-            return read(Path(source.path))
-        if not source.kind.isidentifier():
-            raise ReadError(f"{source.kind!r} is not a kind of source")
-        return import_module(f"pcstudio.inference.handlers.{source.kind}").load(self, source)
+        if source.kind == "scenes":
+            from pcstudio.scenes.part_record import read_part
+
+            return self.scene(source).part(read_part(Path(source.item), self.scene(source)), in_lengths=True)
+        if source.kind == "datasets":
+            dataset, key = json.loads(source.item)
+            return self.cached(Source(source.path), dataset, lambda: _dataset_reader(dataset))(key)
+        if size > _LARGE_FILE:
+            release_freed_memory()
+        return read(Path(source.path))
+
+
+def _dataset_reader(dataset: str) -> Callable[[str], Cloud]:
+    from pcstudio.datasets.layouts import list_dataset
+
+    listing = list_dataset(dataset)
+    items = {item.key: item for item in listing.items}
+
+    def read_row(key: str) -> Cloud:
+        if key not in items:
+            raise ReadError(f"{listing.name} no longer holds {key}")
+        return listing.read(items[key])
+
+    return read_row
+
+
+def as_up(direction: Direction | None) -> Up | None:
+    """A row's up direction as the models take it."""
+    return np.array(direction, float) if isinstance(direction, tuple) else direction
+
+
+def explain(error: Exception) -> str:
+    """The text that the window shows for a failure."""
+    if isinstance(error, PcstudioError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    traceback.print_exception(error)
+    return f"Unexpected {type(error).__name__}: {error}"

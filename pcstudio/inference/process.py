@@ -9,6 +9,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from pcstudio.inference import protocol
+from pcstudio.inference.messages import Report
 from pcstudio.settings.paths import cache_folder
 
 # -P keeps the working directory off the import path: a folder of scans may hold a numpy.py.
@@ -17,13 +18,14 @@ _LOG_LIMIT = 1 << 20
 
 
 def log_path() -> Path:
+    """Where the process's own output goes."""
     return cache_folder() / "inference.log"
 
 
 class Process:
-    """`receive` is called on a reader thread with each message, and last with {"event": "exit"}."""
+    """`receive` is called on a reader thread with each report, and last with "exit"."""
 
-    def __init__(self, receive: Callable[[protocol.Message], None]) -> None:
+    def __init__(self, receive: Callable[[Report], None]) -> None:
         log = log_path()
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("wb" if log.exists() and log.stat().st_size > _LOG_LIMIT else "ab") as errors:
@@ -42,10 +44,15 @@ class Process:
             thread.start()
 
     def send(self, parts: list[bytes]) -> None:
+        """Never blocks."""
         self._outbox.put(parts)
 
-    def stop(self) -> None:
-        self._child.kill()
+    def stop(self, gently: bool) -> None:
+        """A gentle stop closes the pipe, and leaves the process to exit once it has tidied up."""
+        if gently:
+            self._outbox.put(None)
+        else:
+            self._child.kill()
         for thread in self._threads:
             thread.join(timeout=5)
 
@@ -63,4 +70,4 @@ class Process:
         self._outbox.put(None)
         self._child.kill()
         self._child.wait()
-        self._receive({"event": "exit"})
+        self._receive(Report("exit"))

@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from pcstudio.geometry.perturbation import Perturbation
+from pcstudio.inference.messages import Message
+from pcstudio.inference.source import Stamp
+from pcstudio.settings.names import Axis
+
 Vector = tuple[float, float, float]
+Direction = Axis | Vector
 
 
 class Facts(NamedTuple):
@@ -21,19 +29,171 @@ class Facts(NamedTuple):
     digest: str = ""
     """Recognises the file after it has moved."""
 
-    @classmethod
-    def from_wire(cls, fields: list) -> "Facts":
-        points, is_mesh, size, *rest = fields
-        return cls(points, is_mesh, tuple(size), *rest)
-
 
 class Result(NamedTuple):
+    """A model's answer for one object. A model with no classes leaves it blank."""
+
     label: str
     confidence: float
     unsure: bool
     top: tuple[tuple[str, float], ...]
 
-    @classmethod
-    def from_wire(cls, fields: list) -> "Result":
-        label, confidence, unsure, top = fields
-        return cls(label, confidence, unsure, tuple(map(tuple, top)))
+
+class Readiness(Message):
+    """Where the model runs, and whether its compiled kernels are loaded yet."""
+
+    device: str
+    compiled: bool
+
+
+class Classified(Message):
+    """All that the table keeps of an object that could be read."""
+
+    facts: Facts
+    result: Result
+    embedding: np.ndarray
+    thumbnail: bytes
+
+
+class Reading(Message):
+    """What came of one row. `stamp` is None where its file has gone."""
+
+    id: str
+    stamp: Stamp | None
+    outcome: Classified | str
+    """Or the reason why there is no answer."""
+
+
+class Shown(Message):
+    """An object's points, ready to draw."""
+
+    id: str
+    points: np.ndarray
+    """(n, 3) float32 in about the unit ball; every prefix is a fair sample."""
+    centre: np.ndarray
+    scale: float
+    total: int
+    indices: np.ndarray | None = None
+    """Of those points in the source's cloud; None for samples of a mesh's surface."""
+    colors: np.ndarray | None = None
+    intensity: np.ndarray | None = None
+    vertices: np.ndarray | None = None
+    """With `faces`, a mesh that is small enough to draw whole."""
+    faces: np.ndarray | None = None
+    vertex_colors: np.ndarray | None = None
+
+    def normalised(self, lengths: np.ndarray) -> np.ndarray:
+        """From the file's frame to that of `points`."""
+        return ((lengths - self.centre) / self.scale).astype(np.float32)
+
+
+class PerturbedResult(Message):
+    """What became of the current object under a perturbation."""
+
+    perturbation: Perturbation
+    points: np.ndarray
+    """Those that the model read."""
+    aligning: np.ndarray
+    """From the file's frame to the PCA frame."""
+    stable: bool
+    projected: np.ndarray
+    result: Result | None = None
+    """None where the perturbation changes nothing."""
+    before: Result | None = None
+    shift: float = 0.0
+    """How far the embedding moved, as a share of its length."""
+
+
+class Rebuilt(Message):
+    """The decoded cloud and the three generated views, with the name of the model that drew them."""
+
+    model: str
+    points: np.ndarray
+    generated: np.ndarray
+
+
+class Neighbours(Message):
+    """Indices into `points`, nearest first."""
+
+    points: np.ndarray
+    point: int
+    in_space: np.ndarray
+    in_features: np.ndarray
+
+
+class Poses(Message):
+    """One model's class for the object as it lies, and for each rotation so far."""
+
+    model: str
+    unturned: str
+    labels: list[str]
+
+
+class Axes(Message):
+    """The mean, spread and principal axes of embeddings, and the model's own examples with their classes."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+    axes: np.ndarray
+    examples: np.ndarray
+    names: list[str]
+
+
+class Copied(Message):
+    """How many files are new, and why each of the others that is missing could not be written."""
+
+    added: int
+    failures: list[str]
+
+
+class FitSummary(Message):
+    """What a taught head learned from, and how well."""
+
+    examples: int
+    classes: list[str]
+    size: bool
+    up: bool
+    accuracies: list[tuple[bool, bool, float | None]]
+    """Cross-validated, by whether size and up are used."""
+    doubts: dict[str, str]
+    """For each label that looks wrong, by id, the likelier class."""
+
+    def accuracy(self, size: bool, up: bool) -> float | None:
+        """None where there are too few examples, or that was not tried."""
+        return next((value for *cues, value in self.accuracies if cues == [size, up]), None)
+
+
+class Refitted(Message):
+    """A fit and its answers: for each id, its best classes' numbers and their probabilities."""
+
+    fit: FitSummary
+    ids: list[str]
+    best: np.ndarray
+    probabilities: np.ndarray
+    unsure: np.ndarray
+
+
+class SceneOverlay(Message):
+    """What a split into `count` objects says of each point on screen."""
+
+    count: int
+    numbers: np.ndarray
+    """0 for none, else the object's place in its list, from 1."""
+    ground: np.ndarray
+    overhead: np.ndarray
+    """Upper walls and ceiling."""
+    up: np.ndarray
+
+
+class Parts(Message):
+    """A split's records, each with the old record that held much the same points, or ""."""
+
+    up: Vector
+    records: dict[str, str]
+
+
+class CutOut(Message):
+    """The new object's record, and by old record what is left of each that gave points ("" for nothing)."""
+
+    record: str
+    left: dict[str, str]

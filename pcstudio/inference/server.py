@@ -2,113 +2,105 @@
 
 import contextlib
 import os
-import re
 import threading
-import traceback
-from collections.abc import Callable
+from collections.abc import Generator
 from importlib import import_module
-from typing import IO, Any, NoReturn
+from typing import IO, NoReturn
 
-from pcstudio.errors import PcstudioError
 from pcstudio.inference import protocol
-from pcstudio.inference.context import Caches, Context
-from pcstudio.inference.protocol import Message
+from pcstudio.inference.context import Caches, Context, explain
+from pcstudio.inference.messages import Call, Cancel, Priority, Report
 
 
 class Cancelled(BaseException):
     """Not an Exception, so that a handler's care for one bad file cannot swallow it."""
 
 
-def explain(error: Exception) -> str:
-    """The text that the window shows for a failure."""
-    if isinstance(error, PcstudioError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    traceback.print_exception(error)
-    return f"Unexpected {type(error).__name__}: {error}"
-
-
 class Server:
+    """The inference process's main loop, on these two pipes."""
+
     def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
         self._requests = requests
         self._replies = replies
         self._caches = Caches()
-        self._queue: list[Message] = []
+        self._queue: list[Call] = []
         self._wanted: set[int] = set()
+        self._writers: list[threading.Thread] = []
         self._arrival = threading.Condition()
         self._sending = threading.Lock()
 
     def serve(self) -> NoReturn:
+        """Exits the process once the requests' pipe closes."""
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send({"event": "ready"})
+        self._send(Report("ready"))
         while True:
             with self._arrival:
                 self._arrival.wait_for(lambda: self._queue)
-            self._run_more_urgent_than(len(protocol.Priority))
+            self._run_more_urgent_than(len(Priority))
 
     def _listen(self) -> None:
         with contextlib.suppress(EOFError, OSError):
             while True:
                 self._accept(protocol.read(self._requests))
-        # The window has gone, however it ended, and nobody is left to want an answer.
+        # The window has gone, however it ended. A writer stops after the file that it is at, and leaves no draft.
+        self._wanted.clear()
+        for writer in self._writers:
+            writer.join()
         os._exit(0)
 
-    def _accept(self, message: Message) -> None:
-        if "cancel" in message:
-            self._wanted.discard(message["cancel"])
+    def _accept(self, call: Call | Cancel) -> None:
+        if isinstance(call, Cancel):
+            self._wanted.discard(call.number)
             return
-        self._wanted.add(message["id"])
-        if message["threaded"]:
-            threading.Thread(target=self._run, args=(message,), daemon=True).start()
+        self._wanted.add(call.number)
+        if call.request.threaded:
+            (thread := threading.Thread(target=self._run, args=(call,), daemon=True)).start()
+            self._writers += [thread] * call.writes
             return
         with self._arrival:
-            self._queue.append(message)
+            self._queue.append(call)
             self._arrival.notify()
 
     def _run_more_urgent_than(self, priority: int) -> None:
         while True:
             with self._arrival:
-                first = min(self._queue, key=lambda call: call["priority"], default=None)
-                if first is None or first["priority"] >= priority:
+                first = min(self._queue, key=lambda call: call.priority, default=None)
+                if first is None or first.priority >= priority:
                     return
-                self._queue = [call for call in self._queue if call is not first]
+                self._queue.remove(first)
             self._run(first)
 
-    def _run(self, call: Message) -> None:
-        number = call["id"]
+    def _run(self, call: Call) -> None:
+        number, request = call.number, call.request
 
-        def report(value: object = None) -> None:
-            if value is not None:
-                self._send({"id": number, "event": "progress", "value": value})
-            if not call["threaded"]:
-                self._run_more_urgent_than(call["priority"])
+        def check() -> None:
+            if not request.threaded:
+                self._run_more_urgent_than(call.priority)
             if number not in self._wanted:
                 raise Cancelled
 
         if number not in self._wanted:
             return
-        self._send({"id": number, "event": "started"})
+        self._send(Report("started", number))
         try:
-            value = _handler(call["handler"])(Context(self._caches, report), **call["arguments"])
-            self._send({"id": number, "event": "done", "value": value})
+            import_module(f"pcstudio.inference.handlers.{request.module}")
+            context = Context(self._caches, check, lambda *step: self._send(Report("progress", number, step)))
+            reply = type(request).handle(request, context)
+            while isinstance(parts := reply, Generator):
+                try:
+                    self._send(Report("part", number, next(parts)))
+                    check()
+                except StopIteration as end:
+                    reply = end.value
+            self._send(Report("done", number, reply))
         except Cancelled:
             pass
         except Exception as error:
-            self._send({"id": number, "event": "error", "value": explain(error)})
+            self._send(Report("error", number, explain(error)))
         finally:
             self._wanted.discard(number)
 
-    def _send(self, message: Message) -> None:
-        parts = protocol.encode(message)
-        with self._sending, contextlib.suppress(BrokenPipeError):
+    def _send(self, report: Report) -> None:
+        parts = protocol.encode(report)
+        with self._sending, contextlib.suppress(OSError):
             protocol.write(self._replies, parts)
-
-
-def _handler(name: str) -> Callable[..., Any]:
-    if not re.fullmatch(r"[a-z]\w*\.[a-z]\w*", name):
-        raise PcstudioError(f"{name!r} is not a handler's name")
-    module, function = name.split(".")
-    return getattr(import_module(f"pcstudio.inference.handlers.{module}"), function)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 _SAMPLE = 1 << 16
 
@@ -13,12 +14,13 @@ Stamp = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A file, an object of a split scene, or a row of a data set."""
+
     path: str
     """The file or folder on disk."""
-    kind: str = "file"
-    """Anything but "file" names the module of `pcstudio.inference.handlers` whose `load` reads it."""
+    kind: Literal["file", "scenes", "datasets"] = "file"
     item: str = ""
-    """Which object of that file or folder."""
+    """The path of a scene's record, or as JSON a data set and the key of its row."""
 
 
 def stamp_of(path: str) -> Stamp | None:

@@ -49,8 +49,9 @@ class Cache:
             page = []
             for id, answer, embedding in rows:
                 with contextlib.suppress(ValueError, TypeError):
-                    stamp, result = json.loads(answer)
-                    page.append((id, tuple(stamp), Result.from_wire(result), np.frombuffer(embedding, "<f4")))
+                    stamp, (*best, top) = json.loads(answer)
+                    result = Result._make([*best, tuple(map(tuple, top))])
+                    page.append((id, tuple(stamp), result, np.frombuffer(embedding, "<f4")))
             yield page
 
     def keep(self, key: str, answers: Iterable[tuple[Entry, Result, np.ndarray]]) -> None:

@@ -3,9 +3,11 @@
 import itertools
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from pcstudio.inference.client import CRASHED, Priority, Request, Service
+from pcstudio.inference.client import CRASHED, Client
+from pcstudio.inference.messages import Priority
+from pcstudio.inference.replies import Reading
+from pcstudio.inference.requests import Classify
 from pcstudio.inference.source import stamp_of
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
@@ -16,7 +18,7 @@ _IN_FLIGHT = 2
 
 
 class Classifier:
-    def __init__(self, workspace: Workspace, service: Service, complain: Callable[[str], object]) -> None:
+    def __init__(self, workspace: Workspace, client: Client, complain: Callable[[str], object]) -> None:
         self.progressed: Signal[[]] = Signal()
         self.switched: Signal[[]] = Signal()
         """It was paused or resumed."""
@@ -24,10 +26,10 @@ class Classifier:
         """Objects finished since the queue was last empty."""
         self.paused = False
         self._workspace = workspace
-        self._service = service
+        self._client = client
         self._complain = complain
         self._waiting: OrderedDict[str, None] = OrderedDict()
-        self._batches: dict[Request, set[str]] = {}
+        self._batches: dict[int, set[str]] = {}
         self._suspects: set[str] = set()
 
     @property
@@ -54,19 +56,19 @@ class Classifier:
         withdrawn = set(ids)
         for id in withdrawn:
             self._waiting.pop(id, None)
-        for request, batch in list(self._batches.items()):
+        for call, batch in list(self._batches.items()):
             batch -= withdrawn
             if not batch:
-                request.cancel()
-                del self._batches[request]
+                self._client.withdraw(call)
+                del self._batches[call]
         self._feed()
 
     def pause(self) -> None:
         self.paused = True
         self.switched.emit()
-        for request in list(self._batches):
-            request.cancel()
-            self._put_back(self._batches.pop(request))
+        for call in list(self._batches):
+            self._client.withdraw(call)
+            self._put_back(self._batches.pop(call))
         self._feed()
 
     def resume(self) -> None:
@@ -98,27 +100,26 @@ class Classifier:
 
     def _send(self, ids: list[str], priority: Priority) -> None:
         workspace = self._workspace
-        entries = [workspace.entries[id] for id in ids]
-        objects = [[entry.id, entry.source, workspace.up_of(entry.id), not entry.parent] for entry in entries]
+        rows = [workspace.row(id) for id in ids]
 
-        def received(replies: list[dict[str, Any]]) -> None:
-            batch = self._batches[request]
-            wanted = [reply for reply in replies if reply["id"] in batch]
-            batch.difference_update(reply["id"] for reply in wanted)
+        def received(readings: list[Reading]) -> None:
+            batch = self._batches[call]
+            wanted = [reading for reading in readings if reading.id in batch]
+            batch.difference_update(reading.id for reading in wanted)
             self.done += len(wanted)
             workspace.record(wanted)
             self.progressed.emit()
 
-        def finished(replies: list[dict[str, Any]]) -> None:
-            received(replies)
-            self._batches.pop(request, None)
+        def finished(readings: list[Reading]) -> None:
+            received(readings)
+            self._batches.pop(call, None)
             self._feed()
 
         def failed(text: str) -> None:
             if text == CRASHED and len(ids) == 1:
-                finished([{"id": ids[0], "stamp": stamp_of(entries[0].source.path), "error": text}])
+                finished([Reading(ids[0], stamp_of(rows[0].source.path), text)])
                 return
-            unfinished = self._batches.pop(request)
+            unfinished = self._batches.pop(call)
             self._put_back(unfinished)
             if text == CRASHED:
                 # Sent one by one, the file that does it is found and the others are answered.
@@ -128,6 +129,5 @@ class Classifier:
                 self.pause()
                 self._complain(text)
 
-        arguments = {"model": workspace.model, "objects": objects}
-        request = self._service.request("classify.classify", arguments, finished, failed, received, priority=priority)
-        self._batches[request] = set(ids)
+        call = self._client.send(Classify(workspace.model, rows), finished, failed, on_part=received, priority=priority)
+        self._batches[call] = set(ids)

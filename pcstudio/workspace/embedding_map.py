@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from pcstudio.inference.replies import Axes
+from pcstudio.inference.requests import EmbedRotations, FindAxes, RunTsne
 from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.layout import Layout
 from pcstudio.workspace.session import Session
@@ -28,6 +30,9 @@ class EmbeddingMap:
         self.rows: dict[str, int] = {}
         self.backdrop_names: list[str] = []
         self.backdrop_places = self.places
+        self.rotated_copies: np.ndarray | None = None
+        """Their embeddings; see `follow_rotations`."""
+        self._rotated: tuple[str | None, str] = None, ""
         self.stale: Signal[[]] = Signal()
         self.changed: Signal[[]] = Signal()
         self.laid_out: Signal[[]] = Signal()
@@ -35,7 +40,7 @@ class EmbeddingMap:
         self.progressed: Signal[[int, int]] = Signal()
         """Of t-SNE; 0 of 0 once it has ended, in whatever way."""
         self._session = session
-        self._service = session.service
+        self._client = session.client
         self._workspace = workspace = session.workspace
         self._method: Method | None = None
         self._backdrop: bool | None = None
@@ -53,7 +58,7 @@ class EmbeddingMap:
 
     @property
     def busy(self) -> bool:
-        return bool(self._waiting or self._placing) or any(map(self._service.has, ("project.axes", "project.tsne")))
+        return bool(self._waiting or self._placing or self._client.awaits(FindAxes, RunTsne))
 
     @property
     def method(self) -> Method:
@@ -77,6 +82,20 @@ class EmbeddingMap:
             self.changed.emit()
         else:
             self.lay_out()
+
+    def follow_rotations(self, id: str | None) -> None:
+        """Embeds rotated copies of this object, or of none."""
+        workspace = self._workspace
+
+        def found(embeddings: np.ndarray) -> None:
+            self.rotated_copies = embeddings
+            self.changed.emit()
+
+        if (id, workspace.answers_key) != self._rotated:
+            self._rotated, self.rotated_copies = (id, workspace.answers_key), None
+            self._client.cancel(EmbedRotations)
+            if id:
+                self._client.send(EmbedRotations(workspace.row(id).source, workspace.model), found, latest=True)
 
     def lay_out(self) -> None:
         self._outdated = True
@@ -105,14 +124,13 @@ class EmbeddingMap:
         self._settled = len(answered)
         self._stop_tsne()
 
-        def found(reply: dict[str, Any]) -> None:
-            self._examples, self._example_names = reply["examples"], reply["names"]
-            self._adopt(layout := Layout(*reply["axes"]))
+        def found(reply: Axes) -> None:
+            self._examples, self._example_names = reply.examples, reply.names
+            self._adopt(layout := Layout(reply.mean, reply.spread, reply.axes))
             if self.method == "t-SNE":
                 self._run_tsne(layout, layout.reduce(np.vstack([embeddings, self._examples])))
 
-        arguments = {"model": workspace.model, "embeddings": embeddings, "backdrop": self.wants_backdrop}
-        self._service.request("project.axes", arguments, found, key="project.axes")
+        self._client.send(FindAxes(workspace.model, embeddings, self.wants_backdrop), found, latest=True)
 
     def _run_tsne(self, layout: Layout, anchors: np.ndarray) -> None:
         def done(places: np.ndarray) -> None:
@@ -123,15 +141,10 @@ class EmbeddingMap:
             self.set_method("PCA")
             self._session.complained.emit(text)
 
-        def report(step: list[int]) -> None:
-            self.progressed.emit(*step)
-
-        self._service.request(
-            "project.tsne", {"points": anchors}, done, failed, report, key="project.tsne", threaded=True
-        )
+        self._client.send(RunTsne(anchors), done, failed, on_progress=self.progressed.emit, latest=True)
 
     def _stop_tsne(self) -> None:
-        self._service.cancel("project.tsne")
+        self._client.cancel(RunTsne)
         self.progressed.emit(0, 0)
 
     def _adopt(self, layout: Layout) -> None:
@@ -183,7 +196,7 @@ class EmbeddingMap:
             self.stale.emit()
 
     def _start_over(self) -> None:
-        self._service.cancel("project.axes")
+        self._client.cancel(FindAxes)
         self._stop_tsne()
         self.layout, self.backdrop_names, self.backdrop_places = None, [], self.places[:0]
         self._waiting.clear()

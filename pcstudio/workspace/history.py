@@ -9,7 +9,7 @@ from pcstudio.workspace.signal import Signal
 DEPTH = 100
 
 
-class Step(NamedTuple):
+class _Step(NamedTuple):
     text: str
     redo: Callable[[], object]
     undo: Callable[[], object]
@@ -17,8 +17,8 @@ class Step(NamedTuple):
 
 class History:
     def __init__(self) -> None:
-        self._done: deque[Step] = deque(maxlen=DEPTH)
-        self._undone: list[Step] = []
+        self._done: deque[_Step] = deque(maxlen=DEPTH)
+        self._undone: list[_Step] = []
         self.changed: Signal[[]] = Signal()
 
     @property
@@ -36,7 +36,7 @@ class History:
 
     def push(self, text: str, redo: Callable[[], object], undo: Callable[[], object]) -> None:
         """Records a step that has already been taken."""
-        self._done.append(Step(text, redo, undo))
+        self._done.append(_Step(text, redo, undo))
         self._undone.clear()
         self.changed.emit()
 

@@ -1,86 +1,46 @@
-"""The object on screen: its drawn points, the trial applied to it, and what the models make of that."""
+"""The object on screen: its drawn points, the perturbation applied to it, and what the models make of that."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.rotation import random_rotation, stand_upright, up_vector
-from pcstudio.inference.client import Priority, Service
-from pcstudio.inference.replies import Result
+from pcstudio.inference import requests
+from pcstudio.inference.messages import Priority, R
+from pcstudio.inference.replies import Neighbours, PerturbedResult, Rebuilt, Shown
+from pcstudio.inference.requests import Row
 from pcstudio.settings.names import Turn
 from pcstudio.workspace.collection import Ids
+from pcstudio.workspace.session import Session
 from pcstudio.workspace.signal import Signal
-from pcstudio.workspace.state import Workspace
-
-_DETAILS = ("rebuild", "importance", "neighbours")
-
-
-@dataclass(frozen=True, eq=False)
-class Shown:
-    id: str
-    points: np.ndarray
-    """(n, 3) float32 in about the unit ball; every prefix is a fair sample."""
-    centre: np.ndarray
-    scale: float
-    total: int
-    indices: np.ndarray | None = None
-    """Of those points in the source's cloud; None for samples of a mesh's surface."""
-    colors: np.ndarray | None = None
-    intensity: np.ndarray | None = None
-    vertices: np.ndarray | None = None
-    """With `faces`, a mesh that is small enough to draw whole."""
-    faces: np.ndarray | None = None
-    vertex_colors: np.ndarray | None = None
-
-    def normalised(self, lengths: np.ndarray) -> np.ndarray:
-        return ((lengths - self.centre) / self.scale).astype(np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class PerturbedResult:
-    """What became of the current object under a trial."""
-
-    trial: Perturbation
-    points: np.ndarray
-    """Those that the model read, as lengths in the file's frame."""
-    aligning: np.ndarray
-    """From the file's frame to the PCA frame."""
-    stable: bool
-    projected: np.ndarray
-    result: Result | None = None
-    """None where the trial changes nothing."""
-    before: Result | None = None
-    shift: float = 0.0
-    """How far the embedding moved, as a share of its length."""
 
 
 class Inspection:
-    def __init__(self, workspace: Workspace, service: Service, budget: int) -> None:
+    def __init__(self, session: Session, budget: int) -> None:
         self.budget = budget
         """The most points to draw."""
         self.shown: Shown | None = None
-        self.trial = Perturbation()
+        self.perturbation = Perturbation()
         self.seed = 0
-        """Of the trial's rotation; 0 where it is not a random one."""
+        """Of the perturbation's rotation; 0 where it is not a random one."""
         self.upright = False
         self.outcome: PerturbedResult | None = None
-        self.details: dict[str, Any] = {}
-        """Slower findings about the trial, by the handler that gave them; see `ask`."""
         self.shown_changed: Signal[[]] = Signal()
         self.started_over: Signal[[]] = Signal()
         """The object or the model is another one."""
-        self.trial_changed: Signal[[]] = Signal()
+        self.perturbation_changed: Signal[[]] = Signal()
         self.outcome_changed: Signal[[]] = Signal()
         self.details_changed: Signal[[]] = Signal()
-        self._workspace = workspace
-        self._service = service
+        """One of the slower findings has arrived, or all have been dropped."""
+        self._workspace = workspace = session.workspace
+        self._client = session.client
         self._pinned: str | None = None
         self._drawing: str | None = None
         self._subject: str | None = None
-        self._asked: dict[str, dict[str, Any]] = {}
+        self._asked: dict[type, int] = {}
+        self._details: dict[type, Any] = {}
         self._answering = False
         workspace.current_changed.connect(self._follow)
         workspace.removed.connect(lambda ids: self._follow())
@@ -100,7 +60,7 @@ class Inspection:
     @property
     def loading(self) -> bool:
         """Whether the viewport still waits for the object that it should show."""
-        return self._service.has("view.drawn")
+        return bool(self._client.awaits(requests.DrawPoints))
 
     @property
     def model(self) -> str:
@@ -117,17 +77,17 @@ class Inspection:
         rotation = random_rotation(np.random.default_rng(seed), turn)
         if turn == "z" and (up := self.up_of(self._subject)) is not None:
             rotation = stand_upright(up).T @ rotation @ stand_upright(up)
-        self._try(replace(self.trial, rotation=rotation), seed)
+        self._try(replace(self.perturbation, rotation=rotation), seed)
 
     def stand_upright(self) -> None:
         def stand(up: np.ndarray) -> None:
-            self._try(replace(self.trial, rotation=stand_upright(up)), upright=True)
+            self._try(replace(self.perturbation, rotation=stand_upright(up)), upright=True)
 
         if self._subject is not None:
-            self._request("predicted_up", {}, stand, Priority.URGENT)
+            self._client.send(requests.PredictUp(*self.question()), stand, priority=Priority.URGENT, latest=True)
 
     def damage(self, thin: float, jitter: float, cut: float) -> None:
-        self._try(replace(self.trial, thin=thin, jitter=jitter, cut=cut), self.seed, self.upright)
+        self._try(replace(self.perturbation, thin=thin, jitter=jitter, cut=cut), self.seed, self.upright)
 
     def reset(self) -> None:
         self._try(Perturbation())
@@ -136,32 +96,31 @@ class Inspection:
         up = self._workspace.up_of(id)
         return None if up is None else up_vector(np.array(up, float) if isinstance(up, tuple) else up)
 
-    def ask(self, detail: str, **arguments: Any) -> None:
-        """Has `pcstudio.inference.handlers.inspect` work out one of the details, unless it already has."""
-        if self._subject is None or self._asked.get(detail) == arguments:
-            return
-        self._asked[detail] = dict(arguments)
-        if detail == "importance":
-            arguments |= {"up": self.up_of(self._subject), "budget": self.budget}
+    def question(self) -> tuple[Row, str, Perturbation]:
+        """The fields that every `Inspect` request begins with. There must be a subject."""
+        return self._workspace.row(self._subject or ""), self.model, self.perturbation
 
-        def found(value: Any) -> None:
-            self.details[detail] = value
+    def rebuilt(self, ask: bool = True) -> Rebuilt | None:
+        """Like the other slow findings, it is worked out once asked for, and None until `details_changed`."""
+        return self._detail(requests.Rebuild(*self.question()), ask) if self._subject else None
+
+    def importance(self) -> np.ndarray | None:
+        """How much each drawn point counted."""
+        return self._detail(requests.WeighPoints(*self.question(), self.budget)) if self._subject else None
+
+    def neighbours(self, point: int) -> Neighbours | None:
+        """Those of the last point asked for, until this one's arrive."""
+        return self._detail(requests.FindNeighbours(*self.question(), point), point=point) if self._subject else None
+
+    def _detail(self, request: requests.Inspect[R], ask: bool = True, point: int = 0) -> R | None:
+        def found(value: R) -> None:
+            self._details[type(request)] = value
             self.details_changed.emit()
 
-        self._request(detail, {"trial": self.trial.to_wire(), **arguments}, found, Priority.PROMPT)
-
-    def _request(
-        self,
-        function: str,
-        arguments: dict[str, Any],
-        done: Callable[[Any], object],
-        priority: Priority,
-        failed: Callable[[str], object] | None = None,
-    ) -> None:
-        assert self._subject is not None
-        arguments = {"source": self._workspace.entries[self._subject].source, "model": self.model, **arguments}
-        name = f"inspect.{function}"
-        self._service.request(name, arguments, done, failed, key=name, priority=priority)
+        if ask and self._asked.get(type(request)) != point:
+            self._asked[type(request)] = point
+            self._client.send(request, found, priority=Priority.PROMPT, latest=True)
+        return self._details.get(type(request))
 
     def _follow(self) -> None:
         workspace = self._workspace
@@ -174,7 +133,7 @@ class Inspection:
         subject = current.id if current and readable and not workspace.is_scene(current.id) else None
         if subject != self._subject:
             self._subject = subject
-            self.trial, self.seed, self.upright = Perturbation(), 0, False
+            self.perturbation, self.seed, self.upright = Perturbation(), 0, False
             self._start_over()
 
     def _reload(self, ids: Ids) -> None:
@@ -183,63 +142,57 @@ class Inspection:
             self._follow()
 
     def _draw(self, id: str | None) -> None:
-        def show(drawn: dict[str, Any] | None) -> None:
-            self.shown = Shown(id, **drawn) if id and drawn else None
+        def show(shown: Shown | None) -> None:
+            self.shown = shown
             self.shown_changed.emit()
 
         if id == self._drawing:
             return
         self._drawing = id
         if id is None:
-            self._service.cancel("view.drawn")
+            self._client.cancel(requests.DrawPoints)
             show(None)
             return
-        arguments = {"source": self._workspace.entries[id].source, "budget": self.budget}
+        request = requests.DrawPoints(id, self._workspace.row(id).source, self.budget)
         # The row says why a file cannot be read.
-        self._service.request(
-            "view.drawn", arguments, show, lambda _: show(None), key="view.drawn", priority=Priority.URGENT
-        )
+        self._client.send(request, show, lambda _: show(None), priority=Priority.URGENT, latest=True)
 
     def _start_over(self) -> None:
-        for function in ("answer", "predicted_up"):
-            self._service.cancel(f"inspect.{function}")
+        self._client.cancel(requests.ClassifyPerturbed, requests.PredictUp)
         self._answering, self.outcome = False, None
         self.started_over.emit()
         self.outcome_changed.emit()
-        self._try(self.trial, self.seed, self.upright)
+        self._try(self.perturbation, self.seed, self.upright)
 
-    def _try(self, trial: Perturbation, seed: int = 0, upright: bool = False) -> None:
-        self.trial, self.seed, self.upright = trial, seed, upright
+    def _try(self, perturbation: Perturbation, seed: int = 0, upright: bool = False) -> None:
+        self.perturbation, self.seed, self.upright = perturbation, seed, upright
         self._forget_details()
-        self.trial_changed.emit()
+        self.perturbation_changed.emit()
         self._answer()
 
     def _forget_details(self) -> None:
-        for detail in _DETAILS:
-            self._service.cancel(f"inspect.{detail}")
-        self._asked.clear()
-        self.details = {}
+        self._client.cancel(*self._asked)
+        self._asked, self._details = {}, {}
         self.details_changed.emit()
 
     def _answer(self) -> None:
         """One request at a time: superseding each would leave a dragged slider with no answer at all."""
         if self._subject is None or self._answering:
             return
-        trial = self.trial
+        perturbation = self.perturbation
 
-        def answered(reply: dict[str, Any]) -> None:
+        def answered(reply: PerturbedResult) -> None:
             self._answering = False
-            reply.update({name: Result.from_wire(reply[name]) for name in ("result", "before") if name in reply})
-            self.outcome = PerturbedResult(trial, **reply)
+            self.outcome = replace(reply, perturbation=perturbation)
             self.outcome_changed.emit()
-            if trial is not self.trial:
+            if perturbation is not self.perturbation:
                 self._answer()
 
         def failed(text: str) -> None:
             self._answering = False
-            if trial.active:
-                self._service.on_error(text)
+            if perturbation.active:
+                self._client.on_error(text)
 
         self._answering = True
-        arguments = {"up": self.up_of(self._subject), "trial": trial.to_wire()}
-        self._request("answer", arguments, answered, Priority.URGENT, failed)
+        request = requests.ClassifyPerturbed(*self.question())
+        self._client.send(request, answered, failed, priority=Priority.URGENT, latest=True)

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from pcstudio.inference.replies import Facts, Vector
+from pcstudio.inference.replies import Direction, Facts
 from pcstudio.inference.source import Source, Stamp
-from pcstudio.settings.names import Axis
 
 
 @dataclass(slots=True, eq=False)
@@ -13,7 +12,7 @@ class Entry:
     name: str
     parent: str = ""
     """The id of the scene that this was cut from."""
-    up: Axis | Vector | None = None
+    up: Direction | None = None
     """Where known, it overrides the workspace's up axis."""
     label: str = ""
     """The user's own."""
@@ -31,3 +30,14 @@ class Entry:
     missing: bool = False
     position: int = 0
     """Orders entries by when they were added."""
+
+    @property
+    def trouble(self) -> str:
+        """Why there is no answer, without the file's name, which the row already shows."""
+        if self.missing:
+            return "File not found"
+        for name in (self.source.path, self.name):
+            if self.error.startswith(name):
+                cause = self.error.removeprefix(name).lstrip(": ")
+                return cause[:1].upper() + cause[1:]
+        return self.error

@@ -4,16 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from pcstudio.workspace.classified import ClassifiedCollection
 from pcstudio.workspace.objects import Entry
-
-if TYPE_CHECKING:
-    from pcstudio.workspace.state import Workspace
 
 Sort = Literal["added", "name", "class", "confidence", "label"]
 
-STATUSES: dict[str, Callable[["Workspace", Entry], object]] = {
+STATUSES: dict[str, Callable[[ClassifiedCollection, Entry], object]] = {
     "All": lambda workspace, entry: True,
     "Unsure": lambda workspace, entry: (result := workspace.result(entry.id)) and result.unsure,
     "Labelled": lambda workspace, entry: entry.label,
@@ -55,7 +53,7 @@ class RowFilter:
         """Whether a new result or label can move a row."""
         return bool(self.search.strip()) or self.status != "All" or self.sort not in ("added", "name")
 
-    def passing(self, workspace: "Workspace", entries: list[Entry]) -> list[Entry]:
+    def passing(self, workspace: ClassifiedCollection, entries: list[Entry]) -> list[Entry]:
         if self.subset is not None:
             entries = [entry for entry in entries if entry.id in self.subset]
         if self.status != "All":
@@ -65,7 +63,7 @@ class RowFilter:
             entries = [entry for entry in entries if word in _searched(workspace, entry)]
         return entries
 
-    def ids(self, workspace: "Workspace") -> list[str]:
+    def ids(self, workspace: ClassifiedCollection) -> list[str]:
         entries = self._sorted(workspace, self.passing(workspace, list(workspace.entries.values())))
         ids = [entry.id for entry in entries]
         # A ranking runs across scenes; in the other orders, objects stay under their scene.
@@ -86,7 +84,7 @@ class RowFilter:
 
         return family("")
 
-    def _sorted(self, workspace: "Workspace", entries: list[Entry]) -> list[Entry]:
+    def _sorted(self, workspace: ClassifiedCollection, entries: list[Entry]) -> list[Entry]:
         key: Callable[[Entry], Any] = {
             "added": lambda entry: entry.position,
             "name": lambda entry: _natural(entry.name),
@@ -106,6 +104,6 @@ class RowFilter:
         return [entries[index] for index in ranked] + blank
 
 
-def _searched(workspace: "Workspace", entry: Entry) -> str:
+def _searched(workspace: ClassifiedCollection, entry: Entry) -> str:
     result = workspace.result(entry.id)
     return f"{entry.folder}/{entry.name} {entry.label} {result.label if result else ''}".casefold()

@@ -4,13 +4,14 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 from pcstudio.inference.replies import Vector
 from pcstudio.inference.source import Source
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
 
-KIND = "scenes"
+KIND: Final = "scenes"
 _KEPT_SECONDS = 7 * 24 * 3600
 
 
@@ -34,10 +35,14 @@ def current_scene(workspace: Workspace) -> str | None:
     return id if id and workspace.has_children(id) else None
 
 
-def new_part(scene: Entry, item: str, number: int, up: Sequence[float], label: str = "") -> Entry:
-    x, y, z = map(float, up)
+def selected_parts(workspace: Workspace) -> list[Entry]:
+    """Those of the current scene."""
+    return [part for part in parts_of(workspace, current_scene(workspace) or "") if part.id in workspace.selected]
+
+
+def new_part(scene: Entry, item: str, number: int, up: Vector, label: str = "") -> Entry:
     name = f"{Path(scene.name).stem} #{number}"
-    return Entry(Source(scene.source.path, KIND, item), name, scene.id, (x, y, z), label, transient=scene.transient)
+    return Entry(Source(scene.source.path, KIND, item), name, scene.id, up, label, transient=scene.transient)
 
 
 def changed_part(scene: Entry, part: Entry, item: str) -> Entry:
@@ -53,10 +58,7 @@ def up_of(part: Entry) -> Vector:
 
 
 def replace_parts(workspace: Workspace, text: str, old: Sequence[Entry], new: Sequence[Entry]) -> None:
-    """One undo step. An object that comes back with the very same points keeps its label."""
-    labels = {entry.source: entry.label for entry in old}
-    for entry in new:
-        entry.label = entry.label or labels.get(entry.source, "")
+    """One undo step."""
 
     def swap(out: Sequence[Entry], into: Sequence[Entry]) -> None:
         scene = (*out, *into)[0].parent

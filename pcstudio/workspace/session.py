@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from pcstudio.errors import ModelError, PcstudioError, ReadError
-from pcstudio.inference.client import Service
+from pcstudio.inference.client import Client
 from pcstudio.inference.source import Source, Stamp, stamp_of
 from pcstudio.workspace.classifier import Classifier
 from pcstudio.workspace.collection import Ids
@@ -20,6 +20,7 @@ from pcstudio.workspace.relocation import relocations
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 from pcstudio.workspace.wording import counted
+from pcstudio.workspace.writes import Writes
 
 T = TypeVar("T")
 
@@ -30,20 +31,23 @@ _SPLIT_NAMES = frozenset({"train", "training", "test", "testing", "val", "valid"
 
 
 class Session:
-    """Use it from one thread, and call `pump` there whenever `wake` has been called."""
+    """A workspace with its inference process. Use it from one thread, and call `pump` there after each `wake`."""
 
-    def __init__(self, workspace: Workspace, service: Service, wake: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, workspace: Workspace, client: Client) -> None:
         self.workspace = workspace
-        self.service = service
+        self.client = client
         self.told: Signal[[str]] = Signal()
         self.complained: Signal[[str]] = Signal()
         self.opened: Signal[[Ids]] = Signal()
         self.idle: Signal[[]] = Signal()
         self.checked: Signal[[float]] = Signal()
         """The files on disk have been compared with the workspace, in this many seconds."""
-        self.classifier = Classifier(workspace, service, self.complained.emit)
-        self._wake = service.wake = workspace.wake = wake
-        service.on_error = self.complained.emit
+        self.classifier = Classifier(workspace, client, self.complained.emit)
+        self.writes = Writes(client, self.complained.emit)
+        self.wake: Callable[[], None] = lambda: None
+        """Called, from any thread, when `pump` is due."""
+        client.wake = workspace.wake = lambda: self.wake()
+        client.on_error = self.complained.emit
         self._chores: deque[Iterator[None]] = deque()
         self._finished: deque[Callable[[], object]] = deque()
         self._opening = 0
@@ -66,7 +70,7 @@ class Session:
         try:
             while self.workspace.complaints:
                 self.complained.emit(self.workspace.complaints.popleft())
-            self.service.pump()
+            self.client.pump()
             while self._finished:
                 self._finished.popleft()()
             while self._chores:
@@ -77,12 +81,12 @@ class Session:
             self._notice_idle()
         finally:
             if self._chores or self._finished:
-                self._wake()
+                self.wake()
 
     def close(self) -> None:
-        self._wake = self.service.wake = self.workspace.wake = lambda: None
+        self.wake = lambda: None
         self._chores.clear()
-        self.service.cancel_all()
+        self.client.withdraw_all()
         self.workspace.close()
 
     def background(
@@ -106,7 +110,7 @@ class Session:
                 self._finished.append(lambda: done(value))
             except Exception as error:
                 self._finished.append(lambda error=error: fail(error))  # type: ignore[misc]
-            self._wake()
+            self.wake()
 
         threading.Thread(target=run, daemon=not wait).start()
 
@@ -198,7 +202,7 @@ class Session:
     def _start(self, chore: Iterator[None]) -> None:
         self._chores.append(chore)
         self._was_busy = True
-        self._wake()
+        self.wake()
 
     def _adding(self, entries: Iterable[Entry], then: Callable[[Ids], object] | None, show: bool) -> Iterator[None]:
         workspace = self.workspace

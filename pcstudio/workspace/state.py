@@ -1,179 +1,28 @@
-"""The window's state: the collection, with the picked model's answers, the selection and the filter."""
+"""The window's state: the classified collection, with one selection and one filter for every view of it."""
 
-import hashlib
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from pcstudio.errors import ModelError
-from pcstudio.inference.replies import Facts, Result, Vector
-from pcstudio.models.card import model_stamp
-from pcstudio.settings.names import AXES, DEFAULT_MODEL, Axis
-from pcstudio.workspace.cache import Cache
-from pcstudio.workspace.collection import Collection, Ids
-from pcstudio.workspace.result_index import ResultIndex
+from pcstudio.workspace.classified import ClassifiedCollection
+from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.row_filter import RowFilter, Sort
 from pcstudio.workspace.signal import Signal
 
-_KEPT_KEYS = 8
 
+class Workspace(ClassifiedCollection):
+    """All that the window shows, saved in `folder`."""
 
-class Workspace(Collection):
     def __init__(self, folder: Path) -> None:
-        self.complaints: deque[str] = deque()
-        """Trouble with the saved workspace that the user has not yet been told of."""
-        self.wake: Callable[[], None] = lambda: None
-        """Called, from any thread, when a complaint arrives."""
-        super().__init__(folder, self._complain)
-        self.answered: Signal[[Ids]] = Signal()
-        self.answers_reset: Signal[[]] = Signal()
-        self.overridden: Signal[[]] = Signal()
-        self.files_changed: Signal[[Ids]] = Signal()
+        super().__init__(folder)
         self.selection_changed: Signal[[]] = Signal()
         self.current_changed: Signal[[]] = Signal()
         """Another object is current, or something about the current one is new."""
         self.filter_changed: Signal[[]] = Signal()
         self.current: str | None = None
         self.selected: frozenset[str] = frozenset()
-        self.listing = RowFilter()
-        self.override_title = ""
-        self.override_model: str | None = None
-        self._overrides: Mapping[str, Result] | None = None
-        self._flags: dict[str, Mapping[str, str]] = {}
-        self._answers = ResultIndex()
-        self._cache = Cache(folder)
-        self.removed.connect(self._forget)
+        self.row_filter = RowFilter()
+        self.removed.connect(self._deselect)
         self.changed.connect(self._notice_current)
-        self.model: str = DEFAULT_MODEL
-        self.up: Axis | None = self.setting("up") if self.setting("up") in AXES else None
-        self.answers_key = ""
-        try:
-            self.set_model(self.setting("model", DEFAULT_MODEL))
-        except ModelError as error:
-            self._complain(f"{error}. Using {DEFAULT_MODEL} instead.")
-            self.set_model(DEFAULT_MODEL)
-
-    def close(self) -> None:
-        self._store.close()
-        self._cache.close()
-
-    def set_model(self, model: str | Path) -> None:
-        """Also notices new weights under the same name. Raises ModelError, and then changes nothing."""
-        self._ask(str(model), self.up)
-
-    def set_up(self, up: Axis | None) -> None:
-        self._ask(self.model, up)
-
-    def up_of(self, id: str) -> Axis | Vector | None:
-        return self.entries[id].up or self.up
-
-    def is_scene(self, id: str) -> bool:
-        entry = self.entries[id]
-        return id in self._children or (entry.facts is not None and entry.facts.scene and not entry.whole)
-
-    def set_scene(self, id: str, scene: bool) -> None:
-        self.entries[id].whole = not scene
-        self._store.save([self.entries[id]], "place")
-        self.changed.emit([id])
-        self.answered.emit([id])
-
-    def is_answered(self, id: str) -> bool:
-        return id in self._answers.results
-
-    def model_result(self, id: str) -> Result | None:
-        result = self._answers.results.get(id)
-        return result if result and result.top and not self.is_scene(id) else None
-
-    def result(self, id: str) -> Result | None:
-        if self._overrides is not None and id in self._overrides and id in self._answers.results:
-            return None if self.is_scene(id) else self._overrides[id]
-        return self.model_result(id)
-
-    def unsure_count(self) -> int:
-        results = self._answers.results if self._overrides is None else self._overrides
-        return sum(1 for id, result in results.items() if result.unsure and self.result(id))
-
-    def embeddings(self, ids: Iterable[str] | None = None) -> tuple[Ids, np.ndarray]:
-        wanted = self.entries if ids is None else ids
-        return self._answers.embeddings(id for id in wanted if id in self.entries and not self.is_scene(id))
-
-    def similar(self, id: str, count: int) -> list[tuple[str, float]]:
-        return [pair for pair in self._answers.similar(id, 4 * count) if not self.is_scene(pair[0])][:count]
-
-    def thumbnail(self, id: str) -> bytes | None:
-        """A PNG."""
-        return self._cache.thumbnail(id)
-
-    def record(self, replies: Iterable[dict[str, Any]]) -> None:
-        """Takes in what the inference process found: see `pcstudio.inference.handlers.classify`."""
-        touched, answers = [], []
-        for reply in replies:
-            if (entry := self.entries.get(reply["id"])) is None:
-                continue
-            touched.append(entry)
-            entry.missing = reply["stamp"] is None
-            if entry.missing:
-                continue
-            entry.stamp, entry.error = tuple(reply["stamp"]), reply.get("error", "")
-            if not entry.error:
-                entry.facts = Facts.from_wire(reply["facts"])
-                self._cache.keep_thumbnail(entry, reply["thumbnail"])
-                answers.append((entry, Result.from_wire(reply["result"]), reply["embedding"]))
-        for entry, result, embedding in answers:
-            self._put(entry.id, result, embedding)
-        self._store.save_readings(touched)
-        self._cache.keep(self.answers_key, answers)
-        self.changed.emit([entry.id for entry in touched])
-        if answers:
-            self.answered.emit([entry.id for entry, _, _ in answers])
-
-    def recall(self) -> Iterator[None]:
-        """Brings back saved answers, a page a step."""
-        key = self.answers_key
-        for page in self._cache.recall(key):
-            if key != self.answers_key:
-                return
-            good = [saved for saved in page if saved[0] in self.entries and self.entries[saved[0]].stamp == saved[1]]
-            for id, _, result, embedding in good:
-                self._put(id, result, embedding)
-            self.changed.emit(ids := [saved[0] for saved in good])
-            self.answered.emit(ids)
-            yield
-
-    def set_missing(self, ids: Ids, missing: bool) -> None:
-        for id in ids:
-            self.entries[id].missing = missing
-        self.changed.emit(ids)
-
-    def invalidate(self, ids: Ids) -> None:
-        """Forgets all that was read from these objects' files, and keeps their labels."""
-        for id in ids:
-            entry = self.entries[id]
-            entry.stamp, entry.error, entry.missing = None, "", False
-            self._answers.drop(id)
-        self._cache.forget(ids)
-        self.changed.emit(ids)
-        self.files_changed.emit(ids)
-
-    def override_results(
-        self, results: Mapping[str, Result] | None, title: str = "taught", model: str | None = None
-    ) -> None:
-        """Shows these in place of the model's results, until None ends it or the model changes."""
-        self._overrides = results
-        self.override_title, self.override_model = ("", None) if results is None else (title, model)
-        self.changed.emit(list(self.entries))
-        self.overridden.emit()
-
-    def set_flags(self, owner: str, flags: Mapping[str, str]) -> None:
-        touched = {*self._flags.get(owner, ()), *flags}
-        self._flags[owner] = flags
-        self.changed.emit([id for id in touched if id in self.entries])
-
-    def flags(self, id: str) -> list[str]:
-        return [flags[id] for flags in self._flags.values() if id in flags]
 
     def select(self, ids: Iterable[str], current: str | None = None) -> None:
         known = [id for id in ids if id in self.entries]
@@ -187,60 +36,34 @@ class Workspace(Collection):
 
     @property
     def subset(self) -> frozenset[str] | None:
-        return self.listing.subset
+        return self.row_filter.subset
 
     def set_subset(self, ids: Iterable[str] | None, title: str = "Selection") -> None:
-        self.listing.subset, self.listing.subset_title = (None, "") if ids is None else (frozenset(ids), title)
+        self.row_filter.subset, self.row_filter.subset_title = (None, "") if ids is None else (frozenset(ids), title)
         self.filter_changed.emit()
 
     def set_filter(self, search: str, status: str) -> None:
-        self.listing.search, self.listing.status = search, status
+        self.row_filter.search, self.row_filter.status = search, status
         self.filter_changed.emit()
 
     def set_sort(self, sort: Sort, descending: bool = False) -> None:
-        self.listing.sort, self.listing.descending = sort, descending
+        self.row_filter.sort, self.row_filter.descending = sort, descending
         self.filter_changed.emit()
 
     def set_collapsed(self, id: str, collapsed: bool) -> None:
-        (self.listing.collapsed.add if collapsed else self.listing.collapsed.discard)(id)
+        (self.row_filter.collapsed.add if collapsed else self.row_filter.collapsed.discard)(id)
         self.filter_changed.emit()
 
     def listed(self) -> Ids:
-        return self.listing.ids(self)
+        return self.row_filter.ids(self)
 
     def matches(self, id: str) -> bool:
-        return bool(self.listing.passing(self, [self.entries[id]]))
+        return bool(self.row_filter.passing(self, [self.entries[id]]))
 
-    def _ask(self, model: str, up: Axis | None) -> None:
-        key = hashlib.blake2b(ascii((model, model_stamp(model), up)).encode(), digest_size=8).hexdigest()
-        if key == self.answers_key:
-            return
-        self.model, self.up, self.answers_key = model, up, key
-        keys = [key, *(other for other in self.setting("answer_keys", []) if other != key)]
-        for stale in keys[_KEPT_KEYS:]:
-            self._cache.forget_key(stale)
-        for name, value in (("model", model), ("up", up), ("answer_keys", keys[:_KEPT_KEYS])):
-            self.set_setting(name, value)
-        self._answers = ResultIndex()
-        self.override_results(None)
-        self.answers_reset.emit()
-
-    def _put(self, id: str, result: Result, embedding: np.ndarray) -> None:
-        if not self._answers.results:
-            self._answers.reserve(len(self.entries), len(embedding))
-        self._answers.put(id, result, embedding)
-
-    def _forget(self, ids: Ids) -> None:
-        for id in ids:
-            self._answers.drop(id)
-        self._cache.forget(ids)
-        self.listing.collapsed.difference_update(ids)
+    def _deselect(self, ids: Ids) -> None:
+        self.row_filter.collapsed.difference_update(ids)
         self.select(self.selected, self.current)
 
     def _notice_current(self, ids: Ids) -> None:
         if self.current in ids:
             self.current_changed.emit()
-
-    def _complain(self, text: str) -> None:
-        self.complaints.append(text)
-        self.wake()

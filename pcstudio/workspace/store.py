@@ -136,7 +136,7 @@ def _entry(id: str, position: int, place: str, reading: str, label: str) -> Entr
         label=text,
         folder=folder,
         id=id,
-        facts=facts and Facts.from_wire(facts),
+        facts=facts and Facts(*facts)._replace(size=tuple(facts[2])),
         stamp=stamp and tuple(stamp),
         whole=whole,
         position=int(position),

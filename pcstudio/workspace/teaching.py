@@ -2,54 +2,37 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Literal
 
-from pcstudio.inference.protocol import Priority
-from pcstudio.inference.replies import Result
+from pcstudio.inference import requests
+from pcstudio.inference.messages import Priority
+from pcstudio.inference.replies import FitSummary, Refitted, Result
 from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.signal import Signal
+from pcstudio.workspace.writes import Write
 
 Cue = Literal["size", "up"]
 _SENT_AT_ONCE = 2000
 
 
-@dataclass(frozen=True)
-class Fit:
-    examples: int
-    classes: list[str]
-    size: bool
-    up: bool
-    accuracies: dict[tuple[bool, bool], float | None]
-    """Cross-validated, by whether size and up are used."""
-    doubts: dict[str, str]
-
-    @property
-    def accuracy(self) -> float | None:
-        return self.accuracies[self.size, self.up]
-
-    @property
-    def knows_up(self) -> bool:
-        return (False, True) in self.accuracies
-
-
 class TeachSession:
-    """Call `update` a moment after `stale`, which fires often."""
+    """Teaching in the window. Call `update` a moment after `stale`, which fires often."""
 
     def __init__(self, session: Session) -> None:
         self.active = False
-        self.fit: Fit | None = None
+        self.fit: FitSummary | None = None
         self.stale: Signal[[]] = Signal()
         self.changed: Signal[[]] = Signal()
         self.progressed: Signal[[int, int]] = Signal()
         self._session = session
-        self._service = session.service
+        self._client = session.client
         self._workspace = workspace = session.workspace
         self._drafts: TemporaryDirectory | None = None
         self._groups: list[Ids] = []
+        self._saves: list[tuple[Write, Path, Callable[[None], object]]] = []
         self._turn = 0
         self._fitting = self._relabelled = self._outdated = False
         self._start_over()
@@ -82,7 +65,7 @@ class TeachSession:
 
     def stop(self) -> None:
         self._switch(False)
-        self._service.request("teach.forget", {})
+        self._client.send(requests.Forget())
 
     def close(self) -> None:
         self._turn += 1
@@ -98,9 +81,9 @@ class TeachSession:
         self._touch(relabelled=True)
 
     def save(self, folder: Path, done: Callable[[None], object]) -> None:
-        """After any refit that is under way, since requests run in order."""
-        self.update()
-        self._service.request("teach.save", {"draft": self.draft, "folder": str(folder)}, done)
+        """Once the fit has caught up with the labels, so that the draft is never an earlier one."""
+        self._saves.append((self._session.writes.begin(f"Saving {folder.name}"), folder, done))
+        self._save_if_fitted()
 
     def update(self) -> None:
         # A new label supersedes a refit; a stream of new objects waits for it, or none would ever finish.
@@ -115,13 +98,14 @@ class TeachSession:
         entries = self._workspace.entries
         labels = {id: entries[id].label for id in ids if entries[id].label}
         if len(set(labels.values())) < 2:
-            self._service.cancel("teach.refit")
+            self._client.cancel(requests.Refit)
             self._show(None, None)
         else:
             self._refit(ids, labels)
         if not self._session.busy:
-            self._ask("groups", {"ids": ids}, self._take_groups, priority=Priority.BULK)
-            self._ask("measure_ahead", {"model": self._workspace.model}, priority=Priority.BULK)
+            about = self._name, self._workspace.model, ids
+            self._client.send(requests.FindGroups(*about), self._take_groups, priority=Priority.BULK, latest=True)
+            self._client.send(requests.MeasureAhead(*about), priority=Priority.BULK, latest=True)
 
     def _usable(self) -> Ids:
         workspace = self._workspace
@@ -136,41 +120,32 @@ class TeachSession:
         if not (unsent := [id for id in ids if id not in self._sent]):
             return False
         sent, embeddings = workspace.embeddings(unsent[:_SENT_AT_ONCE])
-        objects = [[id, workspace.entries[id].source, workspace.up_of(id)] for id in sent]
-        arguments = {"session": self._name, "model": workspace.model, "objects": objects, "embeddings": embeddings}
-        self._service.request("teach.remember", arguments)
+        self._client.send(requests.Remember(self._name, workspace.model, list(map(workspace.row, sent)), embeddings))
         self._sent.update(sent)
         return len(unsent) > _SENT_AT_ONCE
 
     def _refit(self, ids: Ids, labels: dict[str, str]) -> None:
         turn, self._fitting = self._turn, True
 
-        def fitted(reply: dict[str, Any] | None) -> None:
+        def fitted(reply: Refitted | None) -> None:
             if reply is None:  # The inference process has been restarted.
                 self._sent.clear()
                 self._touch(relabelled=True)
                 return
-            size, up = reply["cues"]
-            accuracies = {(sized, told): accuracy for sized, told, accuracy in reply["accuracies"]}
-            fit = Fit(reply["examples"], reply["classes"], size, up, accuracies, reply["doubts"])
             self._session.background(
                 lambda: _results(reply, labels),
-                lambda results: self._show(fit, results) if turn == self._turn else None,
+                lambda results: self._show(reply.fit, results) if turn == self._turn else None,
             )
 
         def failed(text: str) -> None:
             self._show(None, None)
             self._session.complained.emit(f"Teaching failed: {text}")
 
-        cues = {"size": self.choice("size"), "up": self.choice("up")}
-        arguments = {"model": self._workspace.model, "ids": ids, "labels": labels, "cues": cues, "draft": self.draft}
-        self._ask("refit", arguments, fitted, failed, lambda step: self.progressed.emit(*step))
+        cues = self.choice("size"), self.choice("up")
+        request = requests.Refit(self._name, self._workspace.model, ids, labels, *cues, self.draft)
+        self._client.send(request, fitted, failed, on_progress=self.progressed.emit, latest=True)
 
-    def _ask(self, name: str, arguments: dict, *callbacks: Callable, priority: Priority = Priority.NORMAL) -> None:
-        handler = f"teach.{name}"
-        self._service.request(handler, {"session": self._name, **arguments}, *callbacks, key=handler, priority=priority)
-
-    def _show(self, fit: Fit | None, results: dict[str, Result] | None) -> None:
+    def _show(self, fit: FitSummary | None, results: dict[str, Result] | None) -> None:
         workspace, before = self._workspace, self.fit
         self.fit, self._fitting = fit, False
         if fit or before:
@@ -182,6 +157,15 @@ class TeachSession:
         self.changed.emit()
         if self._outdated:
             self.stale.emit()
+        self._save_if_fitted()
+
+    def _save_if_fitted(self) -> None:
+        while self._saves and not (self.fit and (self.busy or self._session.busy)):
+            write, folder, done = self._saves.pop(0)
+            if self.fit:
+                write.send(requests.SaveModel(self.draft, str(folder)), done)
+            else:
+                write.fail(f"{folder.name} was not saved: there is no fit to the present labels.")
 
     def _take_groups(self, groups: list[Ids]) -> None:
         self._groups = groups
@@ -197,15 +181,12 @@ class TeachSession:
         self._sent: set[str] = set()
         self._groups, self._outdated = [], False
         self._turn += 1
-        for name in ("refit", "groups", "measure_ahead"):
-            self._service.cancel(f"teach.{name}")
+        self._client.cancel(requests.Refit, requests.FindGroups, requests.MeasureAhead)
         self._show(None, None)
         self._touch()
 
     def _renew(self, ids: Ids) -> None:
-        if known := self._sent.intersection(ids):
-            self._sent -= known
-            self._service.request("teach.forget", {"ids": list(known)})
+        self._sent.difference_update(ids)
         self._touch()
 
     def _touch(self, relabelled: bool = False) -> None:
@@ -215,10 +196,10 @@ class TeachSession:
             self.stale.emit()
 
 
-def _results(reply: dict[str, Any], labels: dict[str, str]) -> dict[str, Result]:
-    classes, results = reply["classes"], {}
-    columns = (reply[name].tolist() for name in ("best", "probabilities", "unsure"))
-    for id, best, probabilities, unsure in zip(reply["ids"], *columns, strict=True):
+def _results(reply: Refitted, labels: dict[str, str]) -> dict[str, Result]:
+    classes, results = reply.fit.classes, {}
+    columns = reply.best.tolist(), reply.probabilities.tolist(), reply.unsure.tolist()
+    for id, best, probabilities, unsure in zip(reply.ids, *columns, strict=True):
         top = tuple(zip(map(classes.__getitem__, best), probabilities, strict=True))
         results[id] = Result(*top[0], unsure and labels.get(id) != top[0][0], top)
     return results

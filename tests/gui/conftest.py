@@ -13,9 +13,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from pcstudio.gui.app import application
-from pcstudio.gui.studio import Studio
-from pcstudio.inference.client import Service
-from pcstudio.settings.paths import RESOURCES
+from pcstudio.gui.window import Window
+from pcstudio.inference.client import Client
+from pcstudio.settings.paths import RESOURCES, data_folder
+from pcstudio.workspace.session import Session
+from pcstudio.workspace.state import Workspace
 
 
 @pytest.fixture(scope="session")
@@ -29,8 +31,8 @@ def qapp():
 
 
 @pytest.fixture(scope="session")
-def service():
-    shared_process = Service()
+def client():
+    shared_process = Client()
     yield shared_process
     shared_process.close()
 
@@ -41,13 +43,13 @@ def wait(qtbot):
 
 
 @pytest.fixture
-def open_studio(qtbot, service, home, wait):
+def open_studio(qtbot, client, home, wait):
     """Close one window before opening the next: they share the inference process."""
     opened = []
 
     def open_one(*paths):
-        opened.append(studio := Studio(service))
-        studio.start(list(paths))
+        opened.append(studio := Window(Session(Workspace(data_folder() / "workspace"), client)).studio)
+        studio.window.start(list(paths))
         wait(lambda: (canvas := studio.viewport.view.canvas) and not canvas.isHidden())
         studio.window.activateWindow()
         return studio

@@ -11,9 +11,9 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from pcstudio.gui import theme
-from pcstudio.gui.viewport.scene import Pane
-from pcstudio.inference.client import Request
-from pcstudio.workspace.inspection import PerturbedResult, Shown
+from pcstudio.gui.viewport.camera import Pane
+from pcstudio.inference.messages import Call
+from pcstudio.inference.replies import PerturbedResult, Shown
 
 
 def classes(studio):
@@ -57,7 +57,7 @@ def test_a_failure_sits_on_its_row_and_names_stay_text(studio, drop, example, tm
     good, bad = drop(studio, folder, on=studio.window.objects.search)
     assert studio.window.objects.search.text() == ""
     assert classes(studio) == ["chair", ""]
-    assert "Skipped 1 hidden or unrelated file" in studio.window.notices.texts[0]
+    assert "Skipped 1 hidden or unrelated file" in studio.notices.texts[0]
     studio.workspace.set_labels({good: "<b>x"})
     studio.workspace.select([bad])
     assert "cut short" in studio.window.side.answer.note.text()
@@ -79,7 +79,7 @@ def test_an_export_never_replaces_an_open_file(studio, drop, example, tmp_path, 
     monkeypatch.setattr(QFileDialog, "exec", lambda dialog: True)
     monkeypatch.setattr(QFileDialog, "selectedFiles", lambda dialog: [str(path)])
     assert studio.ask_save_path("Export", "cup.ply", "PLY (*.ply)") is None
-    assert "one of your open files" in studio.window.notices.texts[0]
+    assert "one of your open files" in studio.notices.texts[0]
 
 
 def test_labelling_and_removing_from_the_keyboard_with_undo(studio, drop, example, qtbot, wait):
@@ -121,7 +121,7 @@ def test_the_model_and_up_pickers_classify_again(studio, drop, example, wait, tm
         assert workspace.embeddings()[1].tolist() not in embeddings
         embeddings.append(workspace.embeddings()[1].tolist())
     studio.offer_model(tmp_path, select=True)
-    assert (window.model_picker.currentText(), "not a model" in window.notices.texts[0]) == ("dagcn", True)
+    assert (window.model_picker.currentText(), "not a model" in studio.notices.texts[0]) == ("dagcn", True)
 
 
 def test_the_batch_goes_on_after_the_real_process_is_killed(studio, example, tmp_path, wait):
@@ -131,15 +131,15 @@ def test_the_batch_goes_on_after_the_real_process_is_killed(studio, example, tmp
 
     def kill(ids):
         if not victims and studio.session.classifier.remaining:
-            victims.append(studio.service.pid)
+            victims.append(studio.session.client.pid)
             psutil.Process(victims[0]).kill()
 
     studio.workspace.answered.connect(kill)
     studio.session.open([tmp_path])
     wait(lambda: not studio.session.busy)
     assert classes(studio) == ["cone"] * 80
-    assert victims != [studio.service.pid]
-    assert not studio.window.notices.texts
+    assert victims != [studio.session.client.pid]
+    assert not studio.notices.texts
 
 
 def test_the_dark_theme_reaches_the_3d_view(studio, drop, example, pixels):
@@ -172,7 +172,7 @@ def test_rounds_of_load_rotate_and_remove_leave_nothing_behind(studio, drop, exa
     def census():
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
-        held = sum(type(each) in (Shown, PerturbedResult, Pane, Request) for each in gc.get_objects())
+        held = sum(type(each) in (Shown, PerturbedResult, Pane, Call) for each in gc.get_objects())
         return held, len(studio.window.findChildren(QObject))
 
     counts = []
@@ -182,6 +182,6 @@ def test_rounds_of_load_rotate_and_remove_leave_nothing_behind(studio, drop, exa
             studio.window.stage.controls.rotate()
             wait(lambda: studio.inspection.outcome and studio.inspection.outcome.result and studio.viewport.view.panes)
             studio.window.objects.table.discard_selected()
-        wait(lambda: not (studio.service.busy or studio.viewport.view.panes))
+        wait(lambda: not (studio.session.client.busy or studio.viewport.view.panes))
         counts.append(census())
     assert counts[1] == counts[0]

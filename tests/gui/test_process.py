@@ -12,7 +12,7 @@ DRIVER = """
 import json, sys
 import numpy as np
 from pcstudio import cli
-from pcstudio.gui.studio import Studio
+from pcstudio.gui.window import Window
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
@@ -40,20 +40,20 @@ def steps(studio):
     look("rotated")
     window.stage.tabs["Aligned"].click()
     look("aligned")
-    seen.update(title=window.windowTitle(), pid=studio.service.pid, torch="torch" in sys.modules)
+    seen.update(title=window.windowTitle(), pid=studio.session.client.pid, torch="torch" in sys.modules)
     print(json.dumps(seen))
     window.close()
 
-def start(studio, paths, start=Studio.start):
-    def step(script=steps(studio), ready=[lambda: True]):
+def start(window, paths, start=Window.start):
+    def step(script=steps(window.studio), ready=[lambda: True]):
         if ready[0]():
             ready[0] = next(script, lambda: False)
 
-    start(studio, paths)
+    start(window, paths)
     sys.excepthook = lambda *error: (sys.__excepthook__(*error), QApplication.exit(3))
-    QTimer(studio.window, interval=10, timeout=step).start()
+    QTimer(window, interval=10, timeout=step).start()
 
-Studio.start = start
+Window.start = start
 sys.exit(cli.run([]))
 """
 

@@ -13,8 +13,9 @@ from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.examples import generate
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import surface_points
-from pcstudio.gui.side import rotations
-from pcstudio.gui.stage import coloring
+from pcstudio.gui.viewport import coloring
+from pcstudio.inference.requests import FindNeighbours
+from pcstudio.workspace import rotations
 
 SURVEY_ORIGIN = np.array([512_000.0, 4_100_000.0, 80.0])
 TILT = random_rotation(np.random.default_rng(3))
@@ -76,32 +77,33 @@ def test_rotations_are_seeded_and_show_which_model_holds(studio, show, wait, mon
     show()
     controls, inspection, side = studio.window.stage.controls, studio.inspection, studio.window.side
     controls.rotate_button.click()
-    first = inspection.trial.rotation
+    first = inspection.perturbation.rotation
     wait(lambda: "Same class" in side.answer.note.text())
     assert inspection.outcome.shift < 0.01
     controls.rotate_button.click()
-    assert not np.allclose(inspection.trial.rotation, first)
+    assert not np.allclose(inspection.perturbation.rotation, first)
     controls.seed.setValue(1)
-    assert np.array_equal(inspection.trial.rotation, first)
+    assert np.array_equal(inspection.perturbation.rotation, first)
     controls.turn.setCurrentIndex(1)
     controls.rotate_button.click()
-    assert inspection.trial.rotation[2] == pytest.approx([0, 0, 1])
+    assert inspection.perturbation.rotation[2] == pytest.approx([0, 0, 1])
     controls.reset_button.click()
-    wait(lambda: not inspection.outcome.trial.active)
+    wait(lambda: not inspection.outcome.perturbation.active)
     assert studio.viewport.showing == "Original"
 
     monkeypatch.setattr(rotations, "ROTATIONS", 6)
     side.rotations.button.click()
-    wait(lambda: not side.rotations.running)
+    wait(lambda: not side.rotations.test.running)
     agreement = {bar.name: bar.share for bar in side.rotations.bars.bars}
-    assert agreement["moment"] == agreement["riae"] == 1 > agreement["dagcn"]
+    assert agreement["moment"] == agreement["riae"] > agreement["dagcn"]
+    assert side.rotations.bars.bars[0].value == "6/6"
 
 
 def test_standing_upright_and_exporting_what_is_on_screen(studio, show, wait, monkeypatch, tmp_path):
     cloud = show(TILT)
     studio.window.stage.controls.upright_button.click()
-    wait(lambda: studio.inspection.outcome.trial.turns)
-    rotation = studio.inspection.trial.rotation
+    wait(lambda: studio.inspection.outcome.perturbation.turns)
+    rotation = studio.inspection.perturbation.rotation
     assert (rotation @ TILT)[2, 2] > np.cos(np.radians(20))
 
     monkeypatch.setattr(studio, "ask_save_path", lambda title, name, kinds: tmp_path / name)
@@ -142,15 +144,15 @@ def test_inspecting_an_answer(studio, show, drop, example, wait, qtbot):
     window.stage.tabs["Neighbours"].click()
     wait(lambda: len(view.panes) == 2)
     qtbot.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(view.width() // 4, view.height() // 2))
-    wait(lambda: inspection.details["neighbours"]["point"] != 0)
-    found = inspection.details["neighbours"]
-    reach = np.linalg.norm(found["points"] - found["points"][found["point"]], axis=1)
-    assert reach[found["in_space"]].mean() < reach[found["in_features"]].mean()
+    wait(lambda: inspection._details[FindNeighbours].point != 0)
+    found = inspection._details[FindNeighbours]
+    reach = np.linalg.norm(found.points - found.points[found.point], axis=1)
+    assert reach[found.in_space].mean() < reach[found.in_features].mean()
 
     window.stage.tabs["Original"].click()
     for name, steps in (("thin", 75), ("jitter", 2), ("cut", 50)):
         window.stage.controls.sliders[name].setValue(steps)
-    wait(lambda: inspection.outcome.trial is inspection.trial and len(view.panes[0].points) == 128)
+    wait(lambda: inspection.outcome.perturbation is inspection.perturbation and len(view.panes[0].points) == 128)
     assert window.side.answer.bars.bars[0].share == inspection.outcome.result.confidence
     assert inspection.outcome.shift > 0.05
 

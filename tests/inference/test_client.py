@@ -8,86 +8,67 @@ import psutil
 import pytest
 
 from pcstudio.inference import process as inference_process
-from pcstudio.inference.client import CRASHED, Priority, Service
-
-SERVER = """
-import os, runpy, sys, time, types
-from pcstudio.errors import ReadError
-
-def echo(context, value):
-    print("noise on standard output")
-    return value
-
-def forever(context):
-    while True:
-        context.report("alive")
-        time.sleep(0.01)
-
-def refuse(context):
-    raise ReadError("cut short")
-
-sys.modules["pcstudio.inference.handlers.toy"] = types.SimpleNamespace(
-    echo=echo, forever=forever, refuse=refuse, crash=lambda context: os._exit(9)
-)
-runpy.run_module("pcstudio.inference", run_name="__main__")
-"""
+from pcstudio.inference.client import CRASHED, Client
+from pcstudio.inference.messages import Priority
+from tests.inference import toy
 
 
 @pytest.fixture
-def service(monkeypatch):
-    monkeypatch.setattr(inference_process, "COMMAND", (sys.executable, "-c", SERVER))
-    yield (service := Service())
-    service.close()
+def client(monkeypatch):
+    monkeypatch.setattr(inference_process, "COMMAND", toy.COMMAND)
+    yield (client := Client())
+    client.close()
 
 
-def until(service, condition):
+def until(client, condition):
     while not condition():
-        service.pump()
+        client.pump()
         time.sleep(0.002)
 
 
-def test_requests_are_ordered_superseded_and_interrupted(service):
+def test_requests_are_ordered_superseded_and_interrupted(client):
     seen, beats = [], []
-    slow = service.request("toy.forever", {}, on_progress=beats.append, priority=Priority.NORMAL)
-    until(service, lambda: beats)
-    service.request("toy.echo", {"value": "bulk"}, seen.append, priority=Priority.BULK)
-    service.request("toy.echo", {"value": "old"}, seen.append, key="view", priority=Priority.URGENT)
-    service.request("toy.echo", {"value": "new"}, seen.append, key="view", priority=Priority.URGENT)
-    service.request("toy.refuse", {}, on_error=seen.append, priority=Priority.PROMPT)
-    until(service, lambda: len(seen) == 2)
-    slow.cancel()
-    until(service, lambda: not service.busy)
+    slow = client.send(toy.Forever(), on_part=beats.append, priority=Priority.NORMAL)
+    until(client, lambda: beats)
+    client.send(toy.Echo("bulk"), seen.append, priority=Priority.BULK)
+    client.send(toy.Echo("old"), seen.append, latest=True, priority=Priority.URGENT)
+    client.send(toy.Echo("new"), seen.append, latest=True, priority=Priority.URGENT)
+    client.send(toy.Refuse(), on_error=seen.append, priority=Priority.PROMPT)
+    until(client, lambda: len(seen) == 2)
+    client.withdraw(slow)
+    until(client, lambda: not client.busy)
     assert seen == ["new", "cut short", "bulk"]
 
 
-def test_only_the_request_that_crashes_the_process_fails(service):
+def test_only_the_request_that_crashes_the_process_fails(client):
     failures, beats = [], []
-    service.request("toy.forever", {}, on_error=failures.append, on_progress=beats.append, priority=Priority.BULK)
-    until(service, lambda: beats)
-    service.request("toy.crash", {}, on_error=failures.append, priority=Priority.URGENT)
-    until(service, lambda: failures)
+    client.send(toy.Forever(), on_error=failures.append, on_part=beats.append, priority=Priority.BULK)
+    until(client, lambda: beats)
+    client.send(toy.Crash(), on_error=failures.append, priority=Priority.URGENT)
+    until(client, lambda: failures)
     beats.clear()
-    until(service, lambda: beats)
+    until(client, lambda: beats)
     assert failures == [CRASHED]
 
 
-def test_a_process_that_cannot_start_is_not_tried_for_ever(service, monkeypatch):
+def test_a_process_that_cannot_start_is_not_tried_for_ever(client, monkeypatch):
     monkeypatch.setattr(inference_process, "COMMAND", (sys.executable, "-c", "pass"))
     failures = []
-    service.request("toy.echo", {"value": 1}, on_error=failures.append)
-    until(service, lambda: failures)
+    client.send(toy.Echo(1), on_error=failures.append)
+    until(client, lambda: failures)
     assert "pcstudio doctor" in failures[0]
 
 
 def test_the_process_ends_when_the_window_is_killed():
-    script = f"""
-import sys, time
+    script = """
+import time
+from tests.inference import toy
 from pcstudio.inference import client as inference, process as inference_process
-inference_process.COMMAND = (sys.executable, "-c", {SERVER!r})
-service = inference.Service()
-service.request("toy.forever", {{}}, on_progress=lambda _: print(service.pid, flush=True))
+inference_process.COMMAND = toy.COMMAND
+client = inference.Client()
+client.send(toy.Forever(), on_part=lambda _: print(client.pid, flush=True))
 while True:
-    service.pump()
+    client.pump()
     time.sleep(0.01)
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as window:

@@ -1,7 +1,8 @@
 import numpy as np
 
 from pcstudio.inference.context import Context
-from pcstudio.inference.handlers import folders
+from pcstudio.inference.handlers import folders  # noqa: F401
+from pcstudio.inference.requests import Row, SortIntoFolders, WriteExamples
 from pcstudio.inference.source import Source
 
 
@@ -14,15 +15,15 @@ def test_sorting_only_adds_files_and_stays_in_its_folder(tmp_path):
     for number, label in enumerate(["car", "car", "Car", "../out"]):
         (path := tmp_path / "in" / str(number) / "scan.xyz").parent.mkdir(parents=True)
         path.write_text(str(number))
-        objects.append([Source(str(path)), path.name, label])
-    objects.append([Source(str(tmp_path / "gone.xyz")), "gone.xyz", "Car"])
+        objects.append(Row("", Source(str(path)), None, path.name, label))
+    objects.append(Row("", Source(str(tmp_path / "gone.xyz")), None, "gone.xyz", "Car"))
     (tmp_path / "out" / "Car").mkdir(parents=True)
     (tmp_path / "out" / "Car" / "scan.xyz").write_text("mine")
     originals = contents(tmp_path / "in")
 
-    first, second = (folders.sort(Context(), str(tmp_path / "out"), objects) for _ in range(2))
-    assert (first["added"], second["added"]) == (4, 0)
-    assert ["gone.xyz" in failure for failure in first["failures"]] == [True]
+    first, second = (SortIntoFolders(str(tmp_path / "out"), objects).handle(Context()) for _ in range(2))
+    assert (first.added, second.added) == (4, 0)
+    assert ["gone.xyz" in failure for failure in first.failures] == [True]
     assert contents(tmp_path / "in") == originals
     assert contents(tmp_path / "out") == {
         "Car/scan.xyz": "mine",
@@ -35,5 +36,6 @@ def test_sorting_only_adds_files_and_stays_in_its_folder(tmp_path):
 
 def test_examples_stand_along_the_axis_that_training_will_assume(tmp_path):
     np.save(path := tmp_path / "pole.npy", np.random.default_rng(0).normal(size=(200, 3)) * (9, 1, 1))
-    folders.examples(Context(), str(tmp_path), [[Source(str(path)), "x", axis, axis] for axis in "yz"])
+    for axis in "yz":
+        WriteExamples(str(tmp_path), [Row("", Source(str(path)), "x", "pole", axis)], axis).handle(Context())
     assert [np.load(tmp_path / axis / "pole.npy").std(0).argmax() for axis in "yz"] == [1, 2]

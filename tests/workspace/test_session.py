@@ -1,60 +1,31 @@
 """Sessions on a real child process whose classifier reads a file's text as its class, and so starts quickly."""
 
-import sys
 import time
 
 import psutil
 import pytest
 
 from pcstudio.inference import process as inference_process
-from pcstudio.inference.client import CRASHED, Service
+from pcstudio.inference.client import CRASHED, Client
 from pcstudio.models.card import read_card
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.state import Workspace
-
-SERVER = """
-import os, runpy, sys, time, types
-from pathlib import Path
-import numpy as np
-from pcstudio.inference.source import digest
-
-def classify(context, model, objects):
-    for id, source, up, _ in objects:
-        reply = {"id": id, "stamp": context.stamp(source)}
-        if reply["stamp"]:
-            text = Path(source.path).read_text()
-            if text == "crash":
-                os._exit(11)
-            while text == "slow" and not Path(source.path).with_name("go").exists():
-                context.report()
-                time.sleep(0.005)
-            reply.update(
-                facts=[1, False, [1, 1, 1], 1, False, False, False, 0, digest(source.path)],
-                result=[text if model == "moment" else model, 1, False, [[text, 1]]],
-                thumbnail=text.encode(),
-                embedding=np.ones(2, np.float32),
-            )
-        context.report([reply])
-    return []
-
-sys.modules["pcstudio.inference.handlers.classify"] = types.SimpleNamespace(classify=classify)
-runpy.run_module("pcstudio.inference", run_name="__main__")
-"""
+from tests.inference import toy
 
 
 @pytest.fixture
 def start(monkeypatch, home):
-    monkeypatch.setattr(inference_process, "COMMAND", (sys.executable, "-c", SERVER))
+    monkeypatch.setattr(inference_process, "COMMAND", toy.COMMAND)
     sessions = []
 
     def start_one():
-        sessions.append(session := Session(Workspace(home), Service()))
+        sessions.append(session := Session(Workspace(home), Client()))
         return session
 
     yield start_one
     for session in sessions:
         session.close()
-        session.service.close()
+        session.client.close()
 
 
 def settle(session, condition=None):
@@ -107,7 +78,7 @@ def test_results_come_back_for_each_model_without_the_inference_process(start, t
     settle(session)
     assert classes(session) == ["a"]
     assert session.workspace.thumbnail(*session.workspace.entries) == b"a"
-    assert session.service.pid is None
+    assert session.client.pid is None
 
 
 def test_killing_the_process_mid_batch_loses_nothing(start, tmp_path):
@@ -115,7 +86,7 @@ def test_killing_the_process_mid_batch_loses_nothing(start, tmp_path):
     session = start()
     session.open([write(tmp_path, {f"{number:03}.ply": text for number, text in enumerate(texts)})])
     settle(session, lambda: any(classes(session)[45:]))
-    psutil.Process(session.service.pid).kill()
+    psutil.Process(session.client.pid).kill()
     (tmp_path / "go").touch()
     settle(session)
     assert classes(session) == texts

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.region import Region
-from pcstudio.inference.replies import Result
+from pcstudio.inference.replies import Classified, Facts, Reading, Result
 from pcstudio.inference.source import Source
 from pcstudio.workspace.export import table_rows
 from pcstudio.workspace.objects import Entry
@@ -25,10 +25,9 @@ def workspace(home):
 
 def put(workspace, name, label="chair", confidence=0.9, unsure=False, scene=False, **fields):
     (id,) = workspace.add([Entry(Source(f"/{name}"), name, **fields)])
-    facts = [100, False, [1, 1, 1], 1.0, scene]
-    result = [label, confidence, unsure, [[label, confidence]]]
-    reply = {"id": id, "stamp": [1, 1], "facts": facts, "result": result, "thumbnail": b"", "embedding": np.ones(4)}
-    workspace.record([reply])
+    facts = Facts(100, False, (1, 1, 1), 1.0, scene)
+    result = Result(label, confidence, unsure, ((label, confidence),))
+    workspace.record([Reading(id, (1, 1), Classified(facts, result, np.ones(4), b""))])
     return id
 
 
@@ -136,7 +135,7 @@ def test_a_region_holds_what_its_outline_covers_at_survey_coordinates():
     region = Region(origin, np.eye(3)[[0, 2]], np.array([[0.0, 0], [1, 0], [0, 1]]))
     margin = np.min([offsets[:, 0], offsets[:, 2], 1 - offsets[:, 0] - offsets[:, 2]], axis=0)
     clear = abs(margin) > 0.005
-    assert (Region(**region.to_wire()).contains(origin + offsets) == (margin > 0))[clear].all()
+    assert (region.contains(origin + offsets) == (margin > 0))[clear].all()
 
 
 def test_damage_removes_the_stated_share_and_leaves_enough_to_classify():

@@ -1,15 +1,12 @@
 """The map of the objects' embeddings."""
 
-from typing import TYPE_CHECKING
+from PySide6.QtWidgets import QWidget
 
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QWidget
-
-    from pcstudio.gui.studio import Studio
+from pcstudio.gui.studio import Studio
 
 
-def install(studio: "Studio") -> None:
-    def build() -> "QWidget":
+def install(studio: Studio) -> None:
+    def build() -> QWidget:
         from pcstudio.gui.embedding.panel import EmbeddingPanel
 
         return EmbeddingPanel(studio)
@@ -19,5 +16,5 @@ def install(studio: "Studio") -> None:
 
         export_embeddings(studio)
 
-    studio.add_dock("Embedding", "mdi6.chart-scatter-plot", build, order=10)
-    studio.add_export("Embeddings as NPZ…", export, enabled=lambda: bool(studio.workspace.entries))
+    studio.add_dock("Embedding", "mdi6.chart-scatter-plot", build)
+    studio.menus.add_export("Embeddings as NPZ…", export, enabled=lambda: bool(studio.workspace.entries))

@@ -9,22 +9,22 @@ from PySide6.QtWidgets import QWidget
 
 from pcstudio.geometry.region import Region
 from pcstudio.gui import theme
-from pcstudio.gui.embedding.drawing import Picture, View, paint_map
+from pcstudio.gui.embedding.drawing import MapExtent, MapPicture, paint_map
 
 REACH = 10
 """Pixels: how near a dot counts as on it, and how far a drag must go to be a lasso."""
 _CARD_WIDTH, _THUMBNAIL = 230, 64
 
 
-class Canvas(QWidget):
+class MapCanvas(QWidget):
     clicked = Signal(int, bool)
     """A row or -1, and whether it adds to the selection."""
     lassoed = Signal(list, bool)
 
     def __init__(self, describe: Callable[[int], tuple[QPixmap | None, list[str]]]) -> None:
         super().__init__(mouseTracking=True, accessibleName="Map of the embeddings")
-        self.picture = Picture()
-        self.view = View.around(self.picture.places)
+        self.picture = MapPicture()
+        self.view = MapExtent.around(self.picture.places)
         self.message = ""
         self.hovered = -1
         self._describe = describe
@@ -40,19 +40,19 @@ class Canvas(QWidget):
     def pixels(self) -> np.ndarray:
         return self.view.pixels(self.picture.places, QRectF(self.rect()))
 
-    def show_picture(self, picture: Picture) -> None:
+    def show_picture(self, picture: MapPicture) -> None:
         """The view stays as it is unless something has landed outside it."""
         if picture.places is not self.picture.places:
             self.hovered = -1
         self.picture, area = picture, QRectF(self.rect())
         pixels = self.view.pixels(self._everything(), area)
         if not self._moved_by_hand and not ((pixels > 4) & (pixels < (area.width() - 4, area.height() - 4))).all():
-            self.view = View.around(self._everything())
+            self.view = MapExtent.around(self._everything())
         self._look(self.view)
 
     def fit(self) -> None:
         self._moved_by_hand = False
-        self._look(View.around(self._everything()))
+        self._look(MapExtent.around(self._everything()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         ratio, colors = self.devicePixelRatioF(), theme.colors()
@@ -107,11 +107,11 @@ class Canvas(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         area, (centre, span) = QRectF(self.rect()), self.view
-        whole = View.around(self._everything()).span
+        whole = MapExtent.around(self._everything()).span
         factor = np.clip(0.8 ** (event.angleDelta().y() / 120), (whole / span).max() / 1000, 4 * (whole / span).max())
         under = centre + _array(event.position() - area.center()) / self.view.scale(area)
         self._moved_by_hand, self.hovered = True, -1
-        self._look(View(under + (centre - under) * factor, span * factor))
+        self._look(MapExtent(under + (centre - under) * factor, span * factor))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(-1)
@@ -119,7 +119,7 @@ class Canvas(QWidget):
     def _everything(self) -> np.ndarray:
         return np.vstack([self.picture.places, self.picture.backdrop, self.picture.copies])
 
-    def _look(self, view: View) -> None:
+    def _look(self, view: MapExtent) -> None:
         self.view, self._drawn = view, None
         self.update()
 

@@ -1,16 +1,14 @@
 """What the colours of the map's dots stand for."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QColor
 
 from pcstudio.gui import theme
+from pcstudio.gui.studio import Studio
 from pcstudio.inference.replies import Result
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 MODES = PREDICTION, LABEL, CORRECTNESS, CONFIDENCE = ("Prediction", "Your label", "Right or wrong", "Confidence")
 _BANDS = (
@@ -35,7 +33,7 @@ class Category(NamedTuple):
         return self.key[1]
 
 
-def categories(studio: "Studio", mode: str, ids: list[str]) -> list[Category]:
+def categories(studio: Studio, mode: str, ids: list[str]) -> list[Category]:
     """In the legend's order."""
     workspace, key_of = studio.workspace, _KEYS[mode]
     rows: dict[Key, list[int]] = {}

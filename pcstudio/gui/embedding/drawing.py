@@ -18,14 +18,14 @@ MOST_ROUND = 4000
 _NOWHERE = np.empty((0, 2), np.float32)
 
 
-class View(NamedTuple):
+class MapExtent(NamedTuple):
     """The part of the map that fills a rectangle."""
 
     centre: np.ndarray
     span: np.ndarray
 
     @classmethod
-    def around(cls, places: np.ndarray) -> "View":
+    def around(cls, places: np.ndarray) -> "MapExtent":
         low, high = (places.min(0), places.max(0)) if len(places) else (np.zeros(2), np.ones(2))
         return cls((low + high) / 2, np.maximum(high - low, 0.05))
 
@@ -37,7 +37,7 @@ class View(NamedTuple):
 
 
 @dataclass(eq=False)
-class Picture:
+class MapPicture:
     places: np.ndarray = field(default_factory=_NOWHERE.copy)
     categories: list[Category] = field(default_factory=list)
     listed: np.ndarray | None = None
@@ -52,7 +52,7 @@ class Picture:
         return float(np.clip(110 / np.sqrt(len(self.places) + 1), 2, 9))
 
 
-def paint_map(painter: QPainter, area: QRectF, picture: Picture, view: View) -> None:
+def paint_map(painter: QPainter, area: QRectF, picture: MapPicture, view: MapExtent) -> None:
     colors, pixels = theme.colors(), view.pixels(picture.places, area)
     smooth = len(pixels) <= MOST_ROUND
     painter.fillRect(area, QColor(colors.canvas))

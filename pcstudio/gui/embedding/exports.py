@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QRectF
@@ -11,17 +10,15 @@ from PySide6.QtSvg import QSvgGenerator
 
 from pcstudio.formats.output import atomic_write
 from pcstudio.formats.table import write_csv
-from pcstudio.gui.embedding.drawing import LEGEND_STEP, MARGIN, Picture, View, paint_legend, paint_map
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.gui.embedding.drawing import LEGEND_STEP, MARGIN, MapExtent, MapPicture, paint_legend, paint_map
+from pcstudio.gui.studio import Studio
 
 FORMAT_VERSION = 1
 _WIDTH, _HEIGHT, _LEGEND_WIDTH = 900, 640, 200
 _PNG_SCALE = 2
 
 
-def export_png(studio: "Studio", picture: Picture, view: View) -> None:
+def export_png(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
     if path := studio.ask_save_path("Export the map", "embedding.png", "PNG (*.png)"):
         image = QImage(_page(picture).size().toSize() * _PNG_SCALE, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(_PNG_SCALE)
@@ -30,7 +27,7 @@ def export_png(studio: "Studio", picture: Picture, view: View) -> None:
         _write_buffer(studio, path, buffer)
 
 
-def export_svg(studio: "Studio", picture: Picture, view: View) -> None:
+def export_svg(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
     if path := studio.ask_save_path("Export the map", "embedding.svg", "SVG (*.svg)"):
         svg = QSvgGenerator()
         svg.setOutputDevice(buffer := QBuffer())
@@ -42,7 +39,7 @@ def export_svg(studio: "Studio", picture: Picture, view: View) -> None:
         _write_buffer(studio, path, buffer)
 
 
-def export_embeddings(studio: "Studio") -> None:
+def export_embeddings(studio: Studio) -> None:
     workspace = studio.workspace
     if not (path := studio.ask_save_path("Export the embeddings", "embeddings.npz", "NumPy archive (*.npz)")):
         return
@@ -65,30 +62,30 @@ def export_embeddings(studio: "Studio") -> None:
     _write(studio, path, write)
 
 
-def export_names(studio: "Studio") -> None:
+def export_names(studio: Studio) -> None:
     workspace = studio.workspace
     if path := studio.ask_save_path("Export the selected files' names", "selected.csv", "CSV (*.csv)"):
         rows = [(entry.source.path, entry.name) for id, entry in workspace.entries.items() if id in workspace.selected]
         _write(studio, path, lambda draft: write_csv(draft, ("file", "name"), rows))
 
 
-def _page(picture: Picture) -> QRectF:
+def _page(picture: MapPicture) -> QRectF:
     return QRectF(0, 0, _WIDTH + _LEGEND_WIDTH, max(_HEIGHT, 2 * MARGIN + LEGEND_STEP * len(picture.categories)))
 
 
-def _paint(device: QPaintDevice, picture: Picture, view: View) -> None:
+def _paint(device: QPaintDevice, picture: MapPicture, view: MapExtent) -> None:
     page = _page(picture)
     with QPainter(device) as painter:
         paint_map(painter, page.adjusted(0, 0, -_LEGEND_WIDTH, 0), picture, view)
         paint_legend(painter, page.adjusted(_WIDTH, 0, 0, 0), picture.categories)
 
 
-def _write_buffer(studio: "Studio", path: Path, buffer: QBuffer) -> None:
+def _write_buffer(studio: Studio, path: Path, buffer: QBuffer) -> None:
     data = bytes(buffer.data().data())
     _write(studio, path, lambda draft: draft.write_bytes(data))
 
 
-def _write(studio: "Studio", path: Path, write: Callable[[Path], object]) -> None:
+def _write(studio: Studio, path: Path, write: Callable[[Path], object]) -> None:
     def work() -> None:
         with atomic_write(path) as draft:
             write(draft)

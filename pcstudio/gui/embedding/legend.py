@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pcstudio.workspace.state import Workspace
 
 
-class Legend(QTreeWidget):
+class MapLegend(QTreeWidget):
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(columnCount=2)
         self.setHeaderHidden(True)
@@ -22,7 +22,7 @@ class Legend(QTreeWidget):
         self._categories: list[Category] = []
         self._ids: list[str] = []
         self._isolated: tuple[Key, frozenset[str] | None] | None = None
-        self.setAccessibleName("Legend")
+        self.setAccessibleName("MapLegend")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSelectionMode(QTreeWidget.SelectionMode.SingleSelection)
         self.setStyleSheet("QTreeView { border: none; outline: none; } QTreeView::item { padding: 1px 0; }")

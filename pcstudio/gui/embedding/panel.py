@@ -1,7 +1,6 @@
 """The Embedding dock: the map, its legend and its controls."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
@@ -10,17 +9,15 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from pcstudio.gui import theme
 from pcstudio.gui.embedding import exports
-from pcstudio.gui.embedding.canvas import Canvas
+from pcstudio.gui.embedding.canvas import MapCanvas
 from pcstudio.gui.embedding.coloring import LABEL, MODES, PREDICTION, categories
-from pcstudio.gui.embedding.drawing import Picture
-from pcstudio.gui.embedding.legend import Legend
+from pcstudio.gui.embedding.drawing import MapPicture
+from pcstudio.gui.embedding.legend import MapLegend
 from pcstudio.gui.label_box import LabelBox
-from pcstudio.gui.status import Progress
+from pcstudio.gui.status import ProgressItem
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import ElidedLabel, Throttle, column, frame, label, percent, picker, row, tool_button
 from pcstudio.workspace.embedding_map import EmbeddingMap
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _HINT = "Drag a lasso to select · right-drag to pan · scroll to zoom"
 _LEGEND_WIDTH = 180
@@ -28,15 +25,13 @@ _LASSO = "Lasso"
 
 
 class EmbeddingPanel(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
         self._workspace = workspace = studio.workspace
         self.map = EmbeddingMap(studio.session)
         self._ids: list[str] = []
-        self._progress: Progress | None = None
-        self._copies: np.ndarray | None = None
-        self._copies_of: tuple | None = None
+        self._progress: ProgressItem | None = None
         self._build()
 
         self._advance = Throttle(self, 0, lambda: self.map.update() if self.isVisible() else None)
@@ -58,8 +53,8 @@ class EmbeddingPanel(QWidget):
 
     def _build(self) -> None:
         studio = self._studio
-        self.canvas = canvas = Canvas(self._describe)
-        self.legend = Legend(self._workspace)
+        self.canvas = canvas = MapCanvas(self._describe)
+        self.legend = MapLegend(self._workspace)
         self.legend.setFixedWidth(_LEGEND_WIDTH)
         self.method = picker("Layout", "PCA is instant. t-SNE takes a few seconds, and parts clusters better.")
         self.method.addItems(["PCA", "t-SNE"])
@@ -123,7 +118,9 @@ class EmbeddingPanel(QWidget):
         with QSignalBlocker(self.method):
             self.method.setCurrentText(map.method)
         self._show_marks(
-            Picture(map.places, shown, self._listed(), backdrop=map.backdrop_places, backdrop_names=map.backdrop_names)
+            MapPicture(
+                map.places, shown, self._listed(), backdrop=map.backdrop_places, backdrop_names=map.backdrop_names
+            )
         )
 
     def _show_filter(self) -> None:
@@ -133,14 +130,14 @@ class EmbeddingPanel(QWidget):
 
     def _listed(self) -> np.ndarray | None:
         workspace, rows = self._workspace, self.map.rows
-        if not workspace.listing.filters:
+        if not workspace.row_filter.filters:
             return None
         listed = np.zeros(len(rows), bool)
-        passing = workspace.listing.passing(workspace, [workspace.entries[id] for id in rows])
+        passing = workspace.row_filter.passing(workspace, [workspace.entries[id] for id in rows])
         listed[[rows[entry.id] for entry in passing]] = True
         return listed
 
-    def _show_marks(self, picture: Picture | None = None) -> None:
+    def _show_marks(self, picture: MapPicture | None = None) -> None:
         """The selection and the rotated copies, which change more often than the colours."""
         if not self.isVisible():
             return
@@ -148,29 +145,15 @@ class EmbeddingPanel(QWidget):
             self._show()
             return
         selected, rows, layout = self._workspace.selected, self.map.rows, self.map.layout
-        self._follow_copies()
-        copies = layout.place(self._copies) if layout and self._copies is not None else self.map.places[:0]
+        current = self._workspace.current
+        self.map.follow_rotations(current if self.turned.isChecked() and current in rows else None)
+        rotated = self.map.rotated_copies
+        copies = layout.place(rotated) if layout and rotated is not None else self.map.places[:0]
         chosen = np.array([rows[id] for id in selected if id in rows], int)
         self.canvas.show_picture(replace(picture or self.canvas.picture, selected=chosen, copies=copies))
         self._names.setEnabled(bool(selected))
-        self.label_box.setVisible(lassoed := bool(selected) and self._workspace.listing.subset_title == _LASSO)
-        self.note.setText(_spread(self._copies) if self._copies is not None else "" if lassoed else _HINT)
-
-    def _follow_copies(self) -> None:
-        workspace, service = self._workspace, self._studio.service
-        id = workspace.current if self.turned.isChecked() and workspace.current in self.map.rows else None
-        if (wanted := (id, workspace.answers_key) if id else None) == self._copies_of:
-            return
-        self._copies_of, self._copies = wanted, None
-        service.cancel("project.turned")
-
-        def found(embeddings: np.ndarray) -> None:
-            self._copies = embeddings
-            self._mark()
-
-        if id:
-            arguments = {"model": workspace.model, "source": workspace.entries[id].source}
-            service.request("project.turned", arguments, found, key="project.turned")
+        self.label_box.setVisible(lassoed := bool(selected) and self._workspace.row_filter.subset_title == _LASSO)
+        self.note.setText(_spread(rotated) if rotated is not None else "" if lassoed else _HINT)
 
     def _show_progress(self, done: int, total: int) -> None:
         if total:

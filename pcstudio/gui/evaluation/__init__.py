@@ -1,20 +1,16 @@
 """Evaluation in the window: a form that starts workers, and their results."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.evaluation.results import RESULT_FILE
 from pcstudio.gui.jobs import EVALUATION, open_page
 from pcstudio.gui.jobs.watch import Watch, Watched
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.gui.studio import Studio
 
 _ICON = "mdi6.grid"
 
 
-def install(studio: "Studio") -> None:
+def install(studio: Studio) -> None:
     def build() -> QWidget:
         from pcstudio.gui.evaluation.form import EvaluationForm
         from pcstudio.gui.evaluation.results import Results
@@ -27,10 +23,10 @@ def install(studio: "Studio") -> None:
             watch.announce(watched, EVALUATION)
 
     watch = Watch.of(studio)
-    watch.badge(studio.add_dock(EVALUATION, _ICON, build, order=30), _listed)
+    watch.badge(studio.add_dock(EVALUATION, _ICON, build), _listed)
     watch.ended.connect(announce)
     tip = "Measure a model's accuracy on a data set"
-    studio.add_action("Evaluate", _ICON, lambda: open_page(studio, EVALUATION).new_job(), tip=tip, order=30)
+    studio.menus.add_tool("Evaluate", _ICON, lambda: open_page(studio, EVALUATION).new_job(), tip=tip)
 
 
 def _listed(watched: Watched) -> bool:

@@ -1,26 +1,23 @@
 """Each model's confusion matrix, and the objects behind a cell."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.evaluation.results import Evaluation
 from pcstudio.gui.evaluation.matrix import Matrix
-from pcstudio.gui.jobs.browse import browse
 from pcstudio.gui.jobs.fields import Choice
 from pcstudio.gui.jobs.views import plain_list
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import ElidedLabel, column, frame, label, percent, plain_tip, row
 from pcstudio.settings.job import Protocol
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.workspace.datasets import browse
 
 _MISTAKES = 30
 
 
 class Confusion(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
         self._evaluation: Evaluation
@@ -79,7 +76,7 @@ class Confusion(QWidget):
             self._show_object(self.objects.currentRow())
 
         keys = [evaluation.objects[at] for at in chosen]
-        browse(self._studio, evaluation.dataset, evaluation.up or "unknown", title, keys=keys, then=listed)
+        browse(self._studio.session, evaluation.dataset, evaluation.up or "unknown", title, keys=keys, then=listed)
 
     def _offer_mistakes(self, number: int) -> None:
         matrix = self.matrices[number]

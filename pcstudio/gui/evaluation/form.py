@@ -1,19 +1,16 @@
 """The form for a new evaluation."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, known_models, up_choice
+from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, model_choices, up_choice
 from pcstudio.gui.jobs.watch import Watch, Watched
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import button, column, frame, label, row
 from pcstudio.jobs.requests import evaluation_job
 from pcstudio.settings.job import Protocol
 from pcstudio.workspace.signal import Signal
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _PROTOCOLS: dict[Protocol, str] = {
     "z/z": "trained upright, tested upright",
@@ -23,7 +20,7 @@ _PROTOCOLS: dict[Protocol, str] = {
 
 
 class EvaluationForm(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.started: Signal[[Watched]] = Signal()
         self._studio = studio
@@ -61,7 +58,7 @@ class EvaluationForm(QWidget):
         layout.setContentsMargins(10, 10, 10, 10)
 
     def showEvent(self, event: object) -> None:
-        models = known_models(self._studio)
+        models = model_choices(self._studio)
         self.model.offer(models)
         self.model.choose(self._studio.workspace.model)
         self.compare.offer({"Nothing": None, **models})

@@ -1,7 +1,5 @@
 """An evaluation's results: its scores, its confusion, its classes and its robustness."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
@@ -9,19 +7,17 @@ from pcstudio.evaluation import tables
 from pcstudio.evaluation.results import DAMAGE_TITLES, Evaluation
 from pcstudio.gui.evaluation.confusion import Confusion
 from pcstudio.gui.jobs.fields import Choice
-from pcstudio.gui.jobs.views import Chart, Legend, LogView, ResultTable, line, series_color
+from pcstudio.gui.jobs.views import Chart, LogView, ResultTable, SeriesLegend, line, series_color
 from pcstudio.gui.jobs.watch import Watched
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import column, frame, label, row, set_role
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 
 class Robustness(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.charts = {damage: Chart(title) for damage, title in DAMAGE_TITLES.items()}
-        self._legend, self._caption = Legend(), label(role="muted")
+        self._legend, self._caption = SeriesLegend(), label(role="muted")
         charts = row(*self.charts.values(), spacing=10)
         self.setLayout(layout := column(charts, row(self._legend, None, self._caption), spacing=2))
         layout.setStretch(0, 1)
@@ -42,7 +38,7 @@ class Robustness(QWidget):
 
 
 class Results(QTabWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.evaluation: Evaluation | None = None
         self._shown: tuple[Watched, float] | None = None

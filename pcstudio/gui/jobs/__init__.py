@@ -1,18 +1,17 @@
 """What the Training and Evaluation pages share, and how other features reach them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.gui.studio import Studio
 
 TRAINING, EVALUATION = "Training", "Evaluation"
 
 
-def open_page(studio: "Studio", title: str) -> Any:
-    return studio.window.drawer.docks[title].open()
+def open_page(studio: Studio, title: str) -> Any:
+    return studio.drawer.docks[title].open()
 
 
-def offer_training(studio: "Studio", dataset: str | Path, model: str | Path) -> None:
+def offer_training(studio: Studio, dataset: str | Path, model: str | Path) -> None:
     """Opens the training form, filled in to fine-tune this model on this data set."""
     open_page(studio, TRAINING).new_job().fill(str(dataset), str(model), fine_tune=True)

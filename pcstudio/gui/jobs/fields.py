@@ -3,17 +3,15 @@
 import platform
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QWidget
 
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import dress_picker, label, plain_tip
 from pcstudio.settings.job import DEMO
 from pcstudio.settings.names import AXES
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.workspace.models import known_models
 
 _RECENT = "recent data sets"
 _FOLDER, _FILE = "Choose a folder…", "Choose an HDF5 or NPZ file…"
@@ -48,7 +46,7 @@ class Choice(QComboBox):
 class DatasetChoice(Choice):
     chosen = Signal()
 
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__("Data set", {})
         self._studio = studio
         self.dataset: str = DEMO
@@ -107,9 +105,9 @@ def device_choice() -> Choice:
     return Choice("Device", devices)
 
 
-def known_models(studio: "Studio") -> dict[str, object]:
-    picker = studio.window.model_picker
-    return {picker.itemText(at): picker.itemData(at) for at in range(picker.count()) if picker.itemData(at)}
+def model_choices(studio: Studio) -> dict[str, object]:
+    """Those of the toolbar's picker."""
+    return {name: model for name, (model, _) in known_models(studio.workspace).items()}
 
 
 def check_box(text: str, checked: bool = False, tip: str = "") -> QCheckBox:

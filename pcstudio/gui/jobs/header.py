@@ -3,7 +3,6 @@
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
@@ -13,12 +12,10 @@ from pcstudio.evaluation.results import REPORT_FILE
 from pcstudio.formats.output import atomic_write, safe_name
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.jobs.wording import standing, trouble
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import ElidedLabel, button, column, label, row, set_role, tool_button
 from pcstudio.monitor import HaltRequest
 from pcstudio.training.job import TrainingJob
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _EXPORTS = {
     REPORT_FILE: "Report as HTML…",
@@ -31,7 +28,7 @@ _ASKED: dict[HaltRequest, str] = {"pause": "Pausing…", "stop": "Stopping…", 
 
 
 class JobHeader(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio, self._watch = studio, Watch.of(studio)
         self._watched: Watched

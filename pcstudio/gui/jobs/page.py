@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -21,16 +20,14 @@ from pcstudio.gui.jobs.header import JobHeader
 from pcstudio.gui.jobs.views import plain_list
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.jobs.wording import share_done, standing
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import button, column, frame, plain_tip, row, tool_button
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _PATH = Qt.ItemDataRole.UserRole
 
 
 class JobsPage(QWidget):
-    def __init__(self, studio: "Studio", new: str, lists: Callable[[Watched], bool], form: QWidget, view: QWidget):
+    def __init__(self, studio: Studio, new: str, lists: Callable[[Watched], bool], form: QWidget, view: QWidget):
         """`form` has a `started` event. `view` has `show_job`, which is called again whenever there is news."""
         super().__init__()
         self.form, self.view = form, view

@@ -112,7 +112,7 @@ def pixmap_of(rgba: np.ndarray) -> QPixmap:
     return QPixmap.fromImage(QImage(rgba.tobytes(), width, height, QImage.Format.Format_RGBA8888).copy())
 
 
-class Legend(QWidget):
+class SeriesLegend(QWidget):
     """In plain text, since pyqtgraph reads its own labels as HTML."""
 
     def __init__(self) -> None:
@@ -148,7 +148,7 @@ class Chart(QWidget):
         self.plot.setMinimumSize(120, 70)
         self.plot.getPlotItem().layout.setContentsMargins(0, 8, 10, 0)
         self.lines: list[pg.PlotDataItem] = []
-        self.legend = Legend()
+        self.legend = SeriesLegend()
         layout = column(row(self.title, None, self.legend, spacing=8), self.plot, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)

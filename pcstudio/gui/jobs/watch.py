@@ -3,20 +3,17 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QFile, QTimer
 
 from pcstudio.errors import PcstudioError
 from pcstudio.gui.drawer import Dock
 from pcstudio.gui.jobs import open_page
+from pcstudio.gui.studio import Studio
 from pcstudio.jobs.folder import Job, JobFolder, new_job_path, runs_folder
 from pcstudio.jobs.follower import Follower
 from pcstudio.settings.job import JOB_FILE
 from pcstudio.workspace.signal import Signal
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _ELSEWHERE = "followed jobs"
 _TOLD = "job told:"
@@ -44,7 +41,7 @@ class Watched(Follower):
 
 
 class Watch(QTimer):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__(studio.window, interval=500)
         self.jobs: dict[Path, Watched] = {}
         self.changed: Signal[[Watched]] = Signal()
@@ -57,7 +54,7 @@ class Watch(QTimer):
         self.start()
 
     @classmethod
-    def of(cls, studio: "Studio") -> "Watch":
+    def of(cls, studio: Studio) -> "Watch":
         return studio.window.findChild(cls) or cls(studio)
 
     def launch(self, name: str, job: Job) -> Watched:
@@ -95,7 +92,7 @@ class Watch(QTimer):
 
     def announce(self, watched: Watched, page: str) -> None:
         """Says how a job ended, unless the user is looking at it."""
-        dock = self._studio.window.drawer.docks[page]
+        dock = self._studio.drawer.docks[page]
         if not (dock.is_open and getattr(dock.widget, "current", None) is watched):
             show = "Show", lambda: open_page(self._studio, page).show_job(watched.path)
             outcome = {"finished": "has finished", "failed": "has failed"}.get(watched.status, "was interrupted")

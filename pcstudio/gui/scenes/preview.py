@@ -1,28 +1,23 @@
 """The strip under the viewport while a scene is being split: three controls, and the result as they move."""
 
-from typing import TYPE_CHECKING, Any
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider
 
-from pcstudio.gui.scenes.picture import Picture, drawn_points, object_color
+from pcstudio.gui.scenes.picture import object_color, paint_objects
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import Debounce, ElidedLabel, button, column, label, local_key, picker, row, set_role, slider
-from pcstudio.scenes.controls import LEVELS, USUAL
+from pcstudio.inference.replies import SceneOverlay
+from pcstudio.scenes.controls import LEVELS, USUAL, Controls
 from pcstudio.settings.names import AXES
-from pcstudio.workspace import scenes
 from pcstudio.workspace.signal import Signal
+from pcstudio.workspace.splitting import SceneEditor
 from pcstudio.workspace.wording import counted
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
-
-_KEY = "scenes.preview"
 
 
 class Preview(QFrame):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio, editor: SceneEditor) -> None:
         super().__init__()
-        self._studio = studio
+        self._studio, self._editor = studio, editor
         self.scene: str | None = None
         self.count: int | None = None
         """Of the objects on screen; None while they are being found."""
@@ -66,24 +61,16 @@ class Preview(QFrame):
     def end(self) -> None:
         if self.scene:
             self.scene = None
-            self._studio.service.cancel(_KEY)
+            self._editor.abandon()
             self._studio.viewport.paint(None)
             if self.hasFocus() or self.isAncestorOf(self.window().focusWidget()):
-                self._studio.window.objects.table.setFocus()
+                self._studio.focus_released.emit()
             self.hide()
             self.toggled.emit()
 
     def accept(self) -> None:
-        workspace = self._studio.workspace
-        scene = workspace.entries[self.scene or ""]
-
-        def add(reply: dict[str, Any]) -> None:
-            new = [scenes.new_part(scene, item, number, reply["up"]) for number, item in enumerate(reply["items"], 1)]
-            scenes.replace_parts(workspace, "Split into objects", scenes.parts_of(workspace, scene.id), new)
-            self.end()
-
         self._wait("Adding the objects…")
-        self._request("split", add, folder=str(scenes.records_folder(workspace)))
+        self._editor.split(self.scene or "", self.up.currentData(), self._controls(), self.end, self._fail)
 
     def _slider(self, name: str, tip: str) -> QSlider:
         widget = slider(name, LEVELS[0], LEVELS[-1], tip)
@@ -113,21 +100,17 @@ class Preview(QFrame):
     def _ask(self) -> None:
         shown = self._studio.viewport.shown
         if shown and shown.id == self.scene:
-            self._request("preview", self._show, drawn=drawn_points(shown))
+            self._editor.preview(shown, self.up.currentData(), self._controls(), self._show, self._fail)
 
-    def _request(self, function: str, done: Any, **arguments: Any) -> None:
-        arguments |= {
-            "source": self._studio.workspace.entries[self.scene or ""].source,
-            "up": self.up.currentData(),
-            "controls": [self.separation.value(), self.smallest.value()],
-        }
-        self._studio.service.request(
-            f"scenes.{function}", arguments, done, lambda text: self._tell(text, "danger"), key=_KEY, threaded=True
-        )
+    def _controls(self) -> Controls:
+        return Controls(self.separation.value(), self.smallest.value())
 
-    def _show(self, reply: dict[str, Any]) -> None:
-        self.count = count = reply.pop("count")
-        Picture(**reply).paint(self._studio.viewport, [object_color(n) for n in range(1, count + 1)], cutaway=True)
+    def _fail(self, text: str) -> None:
+        self._tell(text, "danger")
+
+    def _show(self, overlay: SceneOverlay) -> None:
+        self.count = count = overlay.count
+        paint_objects(self._studio.viewport, overlay, [object_color(n) for n in range(1, count + 1)], cutaway=True)
         self.separation.setEnabled(True)
         self.smallest.setEnabled(True)
         self.accept_button.setEnabled(count > 0)

@@ -1,34 +1,42 @@
 """The strip under a split scene. It keeps the scene on screen, coloured, while its objects are picked and mended."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import count
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QFrame
 
+from pcstudio.formats.output import safe_name
 from pcstudio.gui import theme
-from pcstudio.gui.scenes import exports, mending
-from pcstudio.gui.scenes.picture import Picture, drawn_points, look_down, object_color
+from pcstudio.gui.scenes.picture import look_down, object_color, paint_objects
 from pcstudio.gui.scenes.preview import Preview
-from pcstudio.gui.viewport.view import Outline
+from pcstudio.gui.studio import Studio
+from pcstudio.gui.viewport.widget import Outline
 from pcstudio.gui.widgets import Debounce, Throttle, frame, picker, row, tool_button
+from pcstudio.inference.replies import SceneOverlay
 from pcstudio.workspace import scenes
 from pcstudio.workspace.objects import Entry
+from pcstudio.workspace.splitting import SceneEditor, SceneExport
 
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
-
-_KEY = "scenes.picture"
+EXPORTS: dict[str, tuple[SceneExport, str]] = {
+    "Scene's objects, a file each…": ("objects", ""),
+    "Labelled scene as LAS…": ("labelled", "LAS (*.las *.laz)"),
+    "Labelled scene as PLY…": ("labelled", "PLY (*.ply)"),
+    "Scene's inventory as CSV…": ("inventory", "CSV (*.csv)"),
+}
+"""What is written, and the kind of file; a folder has none."""
 _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
 class SceneTools(QFrame):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio, self._workspace = studio, studio.workspace
-        self.preview = Preview(studio)
-        self.picture: Picture | None = None
+        self.editor = SceneEditor(studio.session)
+        self.preview = Preview(studio, self.editor)
+        self.picture: SceneOverlay | None = None
         self.parts: list[Entry] = []
         """The objects that the picture's numbers stand for."""
         self._asked: tuple = ()
@@ -47,11 +55,9 @@ class SceneTools(QFrame):
         workspace.changed.connect(self._follow_classes)
         viewport.point_clicked.connect(self._select_at)
         theme.watch(self, self._repaint)
-        studio.split_scene = self.preview.begin
-        scenes.sweep_records(workspace)
+        studio.split_requested.connect(self._split)
 
     def _lay_out(self) -> None:
-        studio = self._studio
         tip = "Show the whole scene, rather than the picked object alone"
         self.whole = tool_button("mdi6.home-outline", tip, self._update, True, "Scene")
         self.cutaway = tool_button(
@@ -66,9 +72,9 @@ class SceneTools(QFrame):
         self.lasso = tool_button("mdi6.lasso", f"Draw around something {how}", partial(self.cut, "lasso"), text="Lasso")
         self.box = tool_button("mdi6.selection-drag", f"Drag a box {how}", partial(self.cut, "box"), text="Box")
         tip = "Merge the picked objects into one (M). Ctrl+click picks several"
-        self.merge = tool_button("mdi6.set-merge", tip, partial(mending.merge, studio), text="Merge")
+        self.merge = tool_button("mdi6.set-merge", tip, self.editor.merge, text="Merge")
         tip = "Discard the picked objects"
-        self.discard = tool_button("mdi6.delete-outline", tip, partial(mending.discard, studio), text="Discard")
+        self.discard = tool_button("mdi6.delete-outline", tip, self.editor.discard, text="Discard")
         again = tool_button("mdi6.tune-variant", "Split again, with other settings", self._split)
         tools = row(self.cutaway, self.by, None, self.lasso, self.box, self.merge, self.discard, again, spacing=3)
         self._scene_tools = frame(tools)
@@ -80,22 +86,35 @@ class SceneTools(QFrame):
     def _add_actions(self) -> None:
         studio, workspace = self._studio, self._workspace
         tip = "Split a room, a street or a tabletop into objects"
-        studio.add_action("Split", "mdi6.shape-outline", self._split, shortcut="S", tip=tip, order=15)
-        studio.add_row_action("Split into objects", self._split, enabled=lambda: self._splittable() is not None)
-        studio.add_row_action(
+        studio.menus.add_tool("Split", "mdi6.shape-outline", self._split, keys="S", tip=tip)
+        studio.menus.add_row_action("Split into objects", self._split, enabled=lambda: self._splittable() is not None)
+        studio.menus.add_row_action(
             "Merge objects",
-            partial(mending.merge, studio),
-            enabled=lambda: len(mending.selected_parts(studio)) > 1,
-            shortcut="M",
+            self.editor.merge,
+            enabled=lambda: len(scenes.selected_parts(workspace)) > 1,
+            keys="M",
         )
-        for title in exports.EXPORTS:
-            studio.add_export(
-                title, partial(exports.export, studio, title), enabled=lambda: bool(scenes.current_scene(workspace))
+        for title in EXPORTS:
+            studio.menus.add_export(
+                title, partial(self.export, title), enabled=lambda: bool(scenes.current_scene(workspace))
             )
 
     def cut(self, kind: Outline) -> None:
+        self._studio.viewport.pick_region(kind, lambda region: self.editor.cut(region, self.cutaway.isChecked()))
+
+    def export(self, title: str) -> None:
         studio = self._studio
-        studio.viewport.pick_region(kind, lambda region: mending.cut(studio, region, self.cutaway.isChecked()))
+        if (id := scenes.current_scene(studio.workspace)) is None:
+            return
+        (what, kind), scene = EXPORTS[title], studio.workspace.entries[id]
+        name = safe_name(f"{Path(scene.name).stem} {what}")
+        if kind:
+            path = studio.ask_save_path(title.rstrip("…"), f"{name}.{kind[:3].lower()}", kind)
+        elif path := studio.ask_folder("Where to make a folder of the objects"):
+            folders = (path / (name if attempt == 1 else f"{name} {attempt}") for attempt in count(1))
+            path = next(folder for folder in folders if not folder.exists())
+        if path:
+            self.editor.export(scene, what, path)
 
     def _splittable(self) -> str | None:
         """Any readable file can be split, whether or not it looks like a scene."""
@@ -118,7 +137,7 @@ class SceneTools(QFrame):
         look_down(viewport, bool(on_screen or self.preview.scene))
         self.setVisible(scene is not None)
         self._scene_tools.setVisible(on_screen is not None)
-        picked = len(mending.selected_parts(self._studio))
+        picked = len(scenes.selected_parts(workspace))
         self.merge.setEnabled(picked > 1)
         self.discard.setEnabled(picked > 0)
 
@@ -132,26 +151,21 @@ class SceneTools(QFrame):
             if not self.preview.scene:
                 viewport.paint(None)
         self._asked = asked
-        self._studio.service.cancel(_KEY)
-        if shown and parts:
-            arguments = {
-                "source": workspace.entries[shown.id].source,
-                "items": [part.source.item for part in parts],
-                "up": parts[0].up,
-                "drawn": drawn_points(shown),
-            }
+        self.editor.overlay(shown, parts, partial(self._show, parts))
+        if parts:
             viewport.set_up(scenes.up_of(parts[0]))
-            self._studio.service.request(_KEY, arguments, partial(self._show, parts), key=_KEY, threaded=True)
 
-    def _show(self, parts: list[Entry], reply: dict[str, Any]) -> None:
-        self.parts, self.picture = parts, Picture(**reply)
+    def _show(self, parts: list[Entry], overlay: SceneOverlay) -> None:
+        self.parts, self.picture = parts, overlay
         self._paint()
 
     def _paint(self) -> None:
         viewport = self._studio.viewport
         if self.picture and viewport.shown is self._asked[0] and not self.preview.scene:
             picked = [number for number, part in enumerate(self.parts, 1) if part.id in self._workspace.selected]
-            self.picture.paint(viewport, [self._color(part) for part in self.parts], self.cutaway.isChecked(), picked)
+            paint_objects(
+                viewport, self.picture, [self._color(part) for part in self.parts], self.cutaway.isChecked(), picked
+            )
 
     def _follow_classes(self, ids: list[str]) -> None:
         if self.picture and self.by.currentIndex():

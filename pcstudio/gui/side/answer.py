@@ -1,26 +1,19 @@
 """The current object's class, or why it has none."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui.side.bars import Bar, Bars
-from pcstudio.gui.table.rows import trouble
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import ElidedLabel, button, column, frame, label, percent, plain_tip, row, set_role
-from pcstudio.inference.replies import Result
-from pcstudio.workspace.inspection import PerturbedResult
+from pcstudio.inference.replies import PerturbedResult, Result
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.wording import counted, rounded
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _TOP = 5
 
 
 class Answer(QWidget):
-    def __init__(self, studio: "Studio", find_folder: Callable[[], object]) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
         workspace = studio.workspace
@@ -31,10 +24,12 @@ class Answer(QWidget):
         self.confidence.setFont(self.headline.font())
         self.note = label(wrap=True)
         self.bars = Bars()
-        self.split_button = button("Split into objects", "mdi6.shape-outline", self._split, role="primary")
+        self.split_button = button(
+            "Split into objects", "mdi6.shape-outline", studio.split_requested.emit, role="primary"
+        )
         self.whole_button = button("It is one object", callback=self._make_whole)
         self.retry_button = button("Try again", "mdi6.refresh", self._retry)
-        self.find_button = button("Find folder…", "mdi6.folder-search-outline", find_folder)
+        self.find_button = button("Find folder…", "mdi6.folder-search-outline", studio.find_folder)
         buttons = column(self.split_button, self.whole_button, self.retry_button, self.find_button)
         headline = frame(row(self.headline, None, self.confidence), margins=(0, 4, 0, 0))
         self.setLayout(column(column(self.name, self.facts, spacing=2), headline, self.bars, self.note, buttons))
@@ -65,7 +60,7 @@ class Answer(QWidget):
         self.note.setText(text)
         self.note.setVisible(bool(text))
         set_role(self.note, role)
-        self.split_button.setVisible(offer and studio.split_scene is not None)
+        self.split_button.setVisible(offer)
         self.whole_button.setVisible(offer)
         self.retry_button.setVisible(bool(entry.error) and not entry.missing)
         self.find_button.setVisible(entry.missing)
@@ -83,7 +78,7 @@ class Answer(QWidget):
         if entry.missing:
             return "The file is no longer where it was. Its label and its last answer are kept.", "warning"
         if entry.error:
-            return trouble(workspace, entry.id), "danger"
+            return entry.trouble, "danger"
         if workspace.has_children(entry.id):
             return f"Split into {counted(len(workspace.children(entry.id)), 'object')}, listed under it.", "muted"
         if workspace.is_scene(entry.id):
@@ -97,10 +92,6 @@ class Answer(QWidget):
         if entry.facts and entry.facts.dropped:
             return f"Left out {counted(entry.facts.dropped, 'point')} with no finite position.", "muted"
         return "", "muted"
-
-    def _split(self) -> None:
-        if self._studio.split_scene and self._studio.workspace.current:
-            self._studio.split_scene(self._studio.workspace.current)
 
     def _make_whole(self) -> None:
         workspace = self._studio.workspace
@@ -125,7 +116,7 @@ def _describe(entry: Entry) -> str:
 
 
 def _verdict(outcome: PerturbedResult) -> tuple[str, str]:
-    """Whether the trial moved the answer."""
+    """Whether the perturbation moved the answer."""
     assert outcome.result and outcome.before
     shift = f"{outcome.shift:.2%}" if outcome.shift < 0.1 else f"{outcome.shift:.0%}"
     if outcome.result.label == outcome.before.label:

@@ -2,28 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QInputDialog, QToolButton, QWidget
 from superqt import QFlowLayout
 
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import column, dot_icon, label, local_key, picker, plain_caption, plain_tip, row, tool_button
 from pcstudio.workspace.wording import counted
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 KEYS = 9
 _KEY_TEXT_PIXELS = 150
 
 
 class Labels(QWidget):
-    def __init__(self, studio: "Studio", return_to_table: Callable[[], object], step_on: Callable[[], object]) -> None:
+    def __init__(self, studio: Studio, step_on: Callable[[], object]) -> None:
         super().__init__()
         self._studio = studio
         self._workspace = workspace = studio.workspace
-        self._return_to_table = return_to_table
         self._step_on = step_on
         self._names: list[str] | None = None
         self._editing: frozenset[str] = frozenset()
@@ -95,7 +91,7 @@ class Labels(QWidget):
         # Enter in the blank box of a mixed selection must not wipe its labels.
         if self.box.currentText() or len(self._labels()) == 1:
             self.give(self.box.currentText(), self._editing)
-        self._return_to_table()
+        self._studio.focus_released.emit()
 
     def _keep_typed(self) -> None:
         """Text typed and left behind is a label all the same."""
@@ -105,7 +101,7 @@ class Labels(QWidget):
 
     def _abandon(self) -> None:
         self._show()
-        self._return_to_table()
+        self._studio.focus_released.emit()
 
     def _follow(self) -> None:
         self._keep_typed()

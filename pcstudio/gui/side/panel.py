@@ -1,8 +1,6 @@
 """Stacks the answer, the label box and the collapsible sections."""
 
-from bisect import bisect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
@@ -13,11 +11,9 @@ from pcstudio.gui.side.labels import Labels
 from pcstudio.gui.side.rotations import Rotations
 from pcstudio.gui.side.similar import Similar
 from pcstudio.gui.side.views import Views
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import column, frame, label, tool_button
 from pcstudio.workspace.state import Workspace
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 
 class Section(QFrame):
@@ -45,18 +41,12 @@ class Section(QFrame):
         self._workspace.set_setting(self._setting, self._header.isChecked())
 
 
-class Side(QScrollArea):
-    def __init__(
-        self,
-        studio: "Studio",
-        find_folder: Callable[[], object],
-        return_to_table: Callable[[], object],
-        step_on: Callable[[], object],
-    ) -> None:
+class SidePanel(QScrollArea):
+    def __init__(self, studio: Studio, step_on: Callable[[], object]) -> None:
         super().__init__(widgetResizable=True)
         self._studio = studio
-        self.answer = Answer(studio, find_folder)
-        self.labels = Labels(studio, return_to_table, step_on)
+        self.answer = Answer(studio)
+        self.labels = Labels(studio, step_on)
         self.rotations = Rotations(studio)
         self.similar = Similar(studio)
         self.views = Views(studio.inspection)
@@ -64,26 +54,17 @@ class Side(QScrollArea):
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._nothing.setContentsMargins(24, 40, 24, 40)
         self._top = frame(column(self.answer, self.rotations, self.labels, spacing=8), margins=(12, 10, 12, 10))
-        self._sections = column(spacing=0)
-        self._orders: list[int] = []
-        self.setWidget(frame(column(self._nothing, self._top, self._sections, None, spacing=0), "panel"))
+        sections = [
+            Section(studio.workspace, *each) for each in (("Views", self.views), ("Most similar", self.similar))
+        ]
+        self.setWidget(frame(column(self._nothing, self._top, *sections, None, spacing=0), "panel"))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumWidth(270)
-        self._own: list[QWidget] = [
-            self.rotations,
-            self.add_section("Views", self.views, 30),
-            self.add_section("Most similar", self.similar, 35),
-        ]
+        self._own: list[QWidget] = [self.rotations, *sections]
         studio.workspace.current_changed.connect(self._show)
         studio.inspection.outcome_changed.connect(self._show)
         self._show()
-
-    def add_section(self, title: str, body: QWidget, order: int) -> Section:
-        place = bisect(self._orders, order)
-        self._orders.insert(place, order)
-        self._sections.insertWidget(place, section := Section(self._studio.workspace, title, body))
-        return section
 
     def _show(self) -> None:
         workspace = self._studio.workspace

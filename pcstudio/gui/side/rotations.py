@@ -1,80 +1,36 @@
 """Tries the current object in many poses, under every model."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui import theme
 from pcstudio.gui.side.bars import Bar, Bars
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import button, column, label
-from pcstudio.inference.client import Priority
 from pcstudio.settings.names import SHIPPED_MODELS
+from pcstudio.workspace.rotations import ROTATIONS, RotationTest
 
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
-
-ROTATIONS = 32
-_KEY = "rotations"
 _PICKED = "picked model"
 
 
 class Rotations(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._studio = studio
-        self.answers: dict[str, tuple[str, list[str]]] = {}
-        """By model: its class for the object as it lies, and for each rotation so far."""
-        self.button = button("Test rotations", "mdi6.orbit-variant", self.test, tip=f"Try {ROTATIONS} poses (T)")
+        self.test = RotationTest(studio.session, studio.inspection)
+        self.button = button("Test rotations", "mdi6.orbit-variant", self.test.toggle, tip=f"Try {ROTATIONS} poses (T)")
         self.bars = Bars()
         self.note = label(role="muted", wrap=True)
         self.setLayout(column(self.button, self.bars, self.note))
-        studio.inspection.started_over.connect(self._clear)
+        self.test.changed.connect(self._show)
         theme.watch(self, self._show)
-
-    @property
-    def running(self) -> bool:
-        return self._studio.service.has(_KEY)
-
-    def test(self) -> None:
-        """Starts the test, or stops one that is running."""
-        studio, subject = self._studio, self._studio.inspection.subject
-        if self.running or subject is None:
-            studio.service.cancel(_KEY)
-        else:
-            models = list(dict.fromkeys([studio.inspection.model, *SHIPPED_MODELS]))
-            self.answers = {model: ("", []) for model in models}
-            arguments = {"source": studio.workspace.entries[subject].source, "models": models, "count": ROTATIONS}
-            studio.service.request(
-                "inspect.rotations",
-                arguments,
-                lambda _: self._show(),
-                self._fail,
-                self._progress,
-                key=_KEY,
-                priority=Priority.NORMAL,
-            )
-        self._show()
-
-    def _fail(self, text: str) -> None:
-        self._studio.notify(text, error=True)
-        self._show()
-
-    def _progress(self, report: list) -> None:
-        model, unturned, labels = report
-        self.answers[model] = unturned, labels
-        self._show()
-
-    def _clear(self) -> None:
-        self._studio.service.cancel(_KEY)
-        self.answers = {}
-        self._show()
 
     def _show(self) -> None:
         colors = theme.colors()
         bars, notes = [], []
-        for model, (unturned, labels) in self.answers.items():
+        for model, poses in self.test.poses.items():
+            unturned, labels = poses.unturned, poses.labels
             name = model if model in SHIPPED_MODELS else _PICKED
             agreeing = labels.count(unturned)
             color = QColor(colors.good if agreeing == len(labels) else colors.danger)
@@ -85,4 +41,4 @@ class Rotations(QWidget):
         self.bars.setVisible(bool(bars))
         self.note.setText("\n".join(notes) or "Poses in which each model keeps its class")
         self.note.setVisible(bool(bars))
-        self.button.setText("Stop" if self.running else "Test rotations")
+        self.button.setText("Stop" if self.test.running else "Test rotations")

@@ -1,22 +1,19 @@
 """The objects whose embeddings lie nearest to the current one's."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import Throttle, label, plain_tip, row, scaled_font, tool_button
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 COUNT = 5
 
 
 class Similar(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
         self.ids: list[str] = []

@@ -1,8 +1,7 @@
 """The object's three projected views, above the three that riae generates from its code."""
 
-import numpy as np
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from pcstudio.gui import theme
@@ -18,19 +17,11 @@ _LARGEST_TILE = 70
 _PAUSE_MILLISECONDS = 300
 
 
-def view_sheet(projected: np.ndarray, generated: np.ndarray, zoom: int = 4) -> QImage:
-    """Both rows as one grey picture, dark on white."""
-    tiles = np.pad(np.stack([projected, generated])[:, :, ::-1], ((0, 0), (0, 0), (1, 1), (1, 1)), constant_values=0.2)
-    grey = (255 * (1 - np.block([list(line) for line in tiles]).clip(0, 1))).astype(np.uint8)
-    grey = np.ascontiguousarray(grey.repeat(zoom, 0).repeat(zoom, 1))
-    return QImage(grey.data, grey.shape[1], grey.shape[0], grey.shape[1], QImage.Format.Format_Grayscale8).copy()
-
-
 class Views(QWidget):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
-        self._ask = Debounce(self, _PAUSE_MILLISECONDS, self._ask_riae)
+        self._ask = Debounce(self, _PAUSE_MILLISECONDS, self._ask_if_visible)
         self.setToolTip(plain_tip("Above: the aligned cloud, projected. Below: what riae draws from its code alone."))
         self.setAccessibleName("Projected and generated views")
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
@@ -47,10 +38,10 @@ class Views(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colors, inspection = theme.colors(), self._inspection
-        rebuilt = inspection.details.get("rebuild")
+        rebuilt = inspection.rebuilt(ask=False)
         pictures = (
             inspection.outcome.projected if inspection.outcome else None,
-            rebuilt["generated"] if rebuilt else None,
+            rebuilt.generated if rebuilt else None,
         )
         line, tile = self.fontMetrics().height() + 2, self._tile(self.width())
         with QPainter(self) as painter:
@@ -81,6 +72,6 @@ class Views(QWidget):
         self._ask()
         self.update()
 
-    def _ask_riae(self) -> None:
+    def _ask_if_visible(self) -> None:
         if self.isVisible():
-            self._inspection.ask("rebuild")
+            self._inspection.rebuilt()

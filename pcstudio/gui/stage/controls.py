@@ -16,7 +16,7 @@ _SLIDERS = {
 }
 
 
-class TrialControls(QFrame):
+class PerturbationControls(QFrame):
     def __init__(self, workspace: Workspace, inspection: Inspection) -> None:
         super().__init__()
         self._workspace = workspace
@@ -57,7 +57,7 @@ class TrialControls(QFrame):
         self.setProperty("role", "bottom-strip")
         self.setLayout(layout := column(buttons, self.slider_row, spacing=7))
         layout.setContentsMargins(10, 8, 10, 8)
-        inspection.trial_changed.connect(self._show)
+        inspection.perturbation_changed.connect(self._show)
         self._show()
 
     def rotate(self) -> None:
@@ -76,13 +76,13 @@ class TrialControls(QFrame):
     def _show(self) -> None:
         inspection = self._inspection
         self.setEnabled(inspection.subject is not None)
-        self.reset_button.setEnabled(inspection.trial.active)
+        self.reset_button.setEnabled(inspection.perturbation.active)
         up = self._workspace.up_of(inspection.subject) if inspection.subject else None
         self.turn.setItemText(1, "About up" if isinstance(up, tuple) else f"About {up or 'z'}")
         with QSignalBlocker(self.seed):
             self.seed.setValue(inspection.seed)
         for name, each in self.sliders.items():
-            amount = getattr(inspection.trial, name)
+            amount = getattr(inspection.perturbation, name)
             with QSignalBlocker(each):
                 each.setValue(round(amount / _SLIDERS[name][1]))
             self._readouts[name].setText(f"{100 * amount:.3g}%")

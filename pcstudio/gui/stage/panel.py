@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton, QWidgetAction
 
-from pcstudio.gui.stage.controls import TrialControls
-from pcstudio.gui.stage.panes import ORIGINAL, TABS
+from pcstudio.gui.stage.controls import PerturbationControls
 from pcstudio.gui.stage.welcome import Welcome
-from pcstudio.gui.viewport.scene import STANDARD_VIEWS
+from pcstudio.gui.studio import Studio
+from pcstudio.gui.viewport.camera import STANDARD_VIEWS
+from pcstudio.gui.viewport.panes import ORIGINAL, TABS
 from pcstudio.gui.widgets import column, frame, label, picker, row, slider, tool_button
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _TAB_TIPS = (
     "The file as it is",
@@ -29,19 +26,13 @@ _ROOM_FOR_SLIDERS = 400
 _SIZE_STEPS = 6
 
 
-class Stage(QStackedWidget):
-    def __init__(
-        self,
-        studio: "Studio",
-        open_examples: Callable[[], object],
-        open_files: Callable[[], object],
-        save_screenshot: Callable[[], object],
-    ) -> None:
+class StagePanel(QStackedWidget):
+    def __init__(self, studio: Studio, save_screenshot: Callable[[], object]) -> None:
         super().__init__()
         self._studio = studio
         self._viewport = viewport = studio.viewport
-        self.welcome = Welcome(open_examples, open_files)
-        self.controls = TrialControls(studio.workspace, studio.inspection)
+        self.welcome = Welcome(studio.open_examples, studio.open_files)
+        self.controls = PerturbationControls(studio.workspace, studio.inspection)
         self.tabs: dict[str, QToolButton] = {}
         group = QButtonGroup(self)
         for name, tip in zip(TABS, _TAB_TIPS, strict=True):

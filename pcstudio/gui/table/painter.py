@@ -1,18 +1,14 @@
 """Paints one object's row."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QTableView
 
 from pcstudio.gui import theme
-from pcstudio.gui.table.rows import CLASS, CONFIDENCE, LABEL, NAME, Rows, trouble
+from pcstudio.gui.studio import Studio
+from pcstudio.gui.table.rows import CLASS, CONFIDENCE, LABEL, NAME, Rows
 from pcstudio.gui.widgets import scaled_font
 from pcstudio.workspace.wording import counted
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 INDENT = 18
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -22,7 +18,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 class RowPainter:
     """Paints whole rows, so that a failure's reason can run across the columns."""
 
-    def __init__(self, table: QTableView, rows: Rows, studio: "Studio") -> None:
+    def __init__(self, table: QTableView, rows: Rows, studio: Studio) -> None:
         self._table = table
         self._rows = rows
         self._studio = studio
@@ -47,7 +43,7 @@ class RowPainter:
             painter.fillRect(QRect(row.topLeft(), QSize(3, row.height())), QColor(marker))
         left = 9
         if workspace.has_children(id):
-            arrow = "mdi6.chevron-right" if id in workspace.listing.collapsed else "mdi6.chevron-down"
+            arrow = "mdi6.chevron-right" if id in workspace.row_filter.collapsed else "mdi6.chevron-down"
             theme.icon(arrow, "muted").paint(painter, QRect(5, row.center().y() - 8, 16, 16))
             left += INDENT - 6
         elif entry.parent:
@@ -88,7 +84,7 @@ class RowPainter:
     def _note(self, id: str) -> tuple[str, str, bool]:
         """The line under the name, its colour, and whether it may run under the other columns."""
         workspace, colors = self._studio.workspace, theme.colors()
-        if reason := trouble(workspace, id):
+        if reason := workspace.entries[id].trouble:
             return reason, colors.danger, True
         if flags := workspace.flags(id):
             return flags[0], colors.warning, True

@@ -1,13 +1,11 @@
 """The table with its search, its filters and its tally."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from pcstudio.gui import theme
-from pcstudio.gui.table.view import Table
+from pcstudio.gui.studio import Studio
+from pcstudio.gui.table.view import ObjectTable
 from pcstudio.gui.widgets import (
     Debounce,
     ElidedLabel,
@@ -23,15 +21,12 @@ from pcstudio.gui.widgets import (
 from pcstudio.workspace.row_filter import STATUSES
 from pcstudio.workspace.wording import counted
 
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
-
-class Objects(QFrame):
-    def __init__(self, studio: "Studio", find_folder: Callable[[], object]) -> None:
+class TablePanel(QFrame):
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._workspace = workspace = studio.workspace
-        self.table = Table(studio)
+        self.table = ObjectTable(studio)
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName("Search")
         self.search.addAction(theme.icon("mdi6.magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
@@ -47,7 +42,7 @@ class Objects(QFrame):
         clear = tool_button("mdi6.close", "Show all objects again", lambda: workspace.set_subset(None))
         self._subset = frame(row(self._subset_title, None, clear), "chip", (9, 1, 2, 1))
         self.missing = ElidedLabel(role="warning")
-        find = button("Find folder…", callback=find_folder, tip="Show pcstudio where the files are now")
+        find = button("Find folder…", callback=studio.find_folder, tip="Show pcstudio where the files are now")
         self._missing = frame(row(self.missing, None, find))
         self.tally = ElidedLabel(role="muted")
         top = frame(column(row(self.search, self.status), self._subset, self._missing), "top-strip", (8, 5, 8, 6))
@@ -60,6 +55,7 @@ class Objects(QFrame):
         self.table.rows.modelReset.connect(self._recount)
         self.table.rows.rowsInserted.connect(lambda: self._recount())
         workspace.filter_changed.connect(self._show_filter)
+        studio.focus_released.connect(self.table.setFocus)
         self._show_filter()
         self._count()
 
@@ -81,20 +77,20 @@ class Objects(QFrame):
         self._workspace.set_filter(self.search.text(), self.status.currentText())
 
     def _show_filter(self) -> None:
-        listing = self._workspace.listing
+        row_filter = self._workspace.row_filter
         with QSignalBlocker(self.search), QSignalBlocker(self.status):
-            if self.search.text() != listing.search and not self._typing.isActive():
-                self.search.setText(listing.search)
-            self.status.setCurrentText(listing.status)
-        self._subset.setVisible(listing.subset is not None)
-        self._subset_title.setText(listing.subset_title)
+            if self.search.text() != row_filter.search and not self._typing.isActive():
+                self.search.setText(row_filter.search)
+            self.status.setCurrentText(row_filter.status)
+        self._subset.setVisible(row_filter.subset is not None)
+        self._subset_title.setText(row_filter.subset_title)
         self._recount()
 
     def _count(self) -> None:
         workspace = self._workspace
         entries = workspace.entries.values()
         total = counted(len(entries), "object")
-        parts = [f"{len(self.table.rows.ids):,} of {total}" if workspace.listing.filters else total]
+        parts = [f"{len(self.table.rows.ids):,} of {total}" if workspace.row_filter.filters else total]
         for count, word in (
             (len(workspace.selected) * (len(workspace.selected) > 1), "selected"),
             (sum(1 for entry in entries if entry.label), "labelled"),

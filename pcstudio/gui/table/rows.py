@@ -15,18 +15,6 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 
 
-def trouble(workspace: Workspace, id: str) -> str:
-    """Why there is no answer, without the file's name, which the row already shows."""
-    entry = workspace.entries[id]
-    if entry.missing:
-        return "File not found"
-    for name in (entry.source.path, entry.name):
-        if entry.error.startswith(name):
-            cause = entry.error.removeprefix(name).lstrip(": ")
-            return cause[:1].upper() + cause[1:]
-    return entry.error
-
-
 class Rows(QAbstractTableModel):
     def __init__(self, parent: QObject, workspace: Workspace) -> None:
         super().__init__(parent)
@@ -71,7 +59,7 @@ class Rows(QAbstractTableModel):
             return self.texts(id)[index.column()]
         if role == Qt.ItemDataRole.ToolTipRole:
             entry = self._workspace.entries[id]
-            lines = (entry.source.path, entry.source.item, trouble(self._workspace, id), *self._workspace.flags(id))
+            lines = (entry.source.path, entry.source.item, entry.trouble, *self._workspace.flags(id))
             return plain_tip("\n".join(filter(None, lines)))
         return None
 

@@ -1,27 +1,23 @@
 """The table itself. The workspace holds the selection: Qt's own slows to a halt at tens of thousands of rows."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from pcstudio.gui import theme
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.table.painter import INDENT, RowPainter
 from pcstudio.gui.table.rows import CLASS, COLUMNS, CONFIDENCE, LABEL, NAME, Rows
 from pcstudio.gui.widgets import Throttle
 from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.signal import Signal
 
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
-
 _SORTS = tuple(COLUMNS)
 _WIDTHS_IN_DIGITS = {CLASS: 12, CONFIDENCE: 6.2, LABEL: 10}
 
 
-class Table(QTableView):
-    def __init__(self, studio: "Studio") -> None:
+class ObjectTable(QTableView):
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._workspace = workspace = studio.workspace
         self.rows = Rows(self, workspace)
@@ -95,7 +91,7 @@ class Table(QTableView):
         if (id := self.rows.id_at(index)) is None:
             return
         if workspace.has_children(id) and event.position().x() < INDENT + 4:
-            workspace.set_collapsed(id, id not in workspace.listing.collapsed)
+            workspace.set_collapsed(id, id not in workspace.row_filter.collapsed)
         elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self._anchor = id
             workspace.select(workspace.selected ^ {id}, None if id in workspace.selected else id)
@@ -174,16 +170,16 @@ class Table(QTableView):
 
     def _update(self, ids: Ids) -> None:
         first = max(self.rowAt(0), 0)
-        if self._workspace.listing.follows_answers:
+        if self._workspace.row_filter.follows_answers:
             self.relist()
         elif not set(self.rows.ids[first : first + self.height() // self._painter.height + 2]).isdisjoint(ids):
             self._repaint()
 
     def _refilter(self) -> None:
-        listing, header = self._workspace.listing, self.horizontalHeader()
-        order = Qt.SortOrder.DescendingOrder if listing.descending else Qt.SortOrder.AscendingOrder
+        row_filter, header = self._workspace.row_filter, self.horizontalHeader()
+        order = Qt.SortOrder.DescendingOrder if row_filter.descending else Qt.SortOrder.AscendingOrder
         with QSignalBlocker(header):
-            header.setSortIndicator(_SORTS.index(listing.sort) if listing.sort in _SORTS else -1, order)
+            header.setSortIndicator(_SORTS.index(row_filter.sort) if row_filter.sort in _SORTS else -1, order)
         self.relist.flush()
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:

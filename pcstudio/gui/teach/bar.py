@@ -3,7 +3,6 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
@@ -12,15 +11,14 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QToolBar, QToolButton
 from pcstudio.errors import ModelError
 from pcstudio.gui import theme
 from pcstudio.gui.label_box import LabelBox
-from pcstudio.gui.status import Progress
+from pcstudio.gui.status import ProgressItem
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.teach.outputs import Outputs
 from pcstudio.gui.widgets import ElidedLabel, Throttle, button, frame, label, plain_tip, row, tool_button
+from pcstudio.inference.replies import FitSummary
 from pcstudio.models.card import read_card
-from pcstudio.workspace.teaching import Cue, Fit, TeachSession
+from pcstudio.workspace.teaching import Cue, TeachSession
 from pcstudio.workspace.wording import counted
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 GROUPS = 6
 GROUPS_BESIDE_A_FIT = 3
@@ -33,42 +31,40 @@ _CUES: dict[Cue, tuple[str, str]] = {
 
 
 class TeachBar(QToolBar):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__("Teach", movable=False)
         self._studio = studio
         self._workspace = workspace = studio.workspace
-        self.teacher = teacher = TeachSession(studio.session)
-        self.outputs = outputs = Outputs(studio, teacher)
-        self._progress: Progress | None = None
+        self.teaching = teaching = TeachSession(studio.session)
+        self.outputs = outputs = Outputs(studio, teaching)
+        self._progress: ProgressItem | None = None
         self._offered = False
         self._build()
         tip = "Label a few objects, and the rest follow with your own classes"
-        self.action = studio.add_action(
-            "Teach", "mdi6.school-outline", self.toggle, shortcut="Ctrl+T", tip=tip, order=10
-        )
+        self.action = studio.menus.add_tool("Teach", "mdi6.school-outline", self.toggle, keys="Ctrl+T", tip=tip)
         self.action.setCheckable(True)
         self.toggleViewAction().setVisible(False)
         studio.window.addToolBarBreak()
         studio.window.addToolBar(self)
-        studio.add_export("Taught model…", outputs.save, enabled=lambda: teacher.fit is not None)
-        studio.add_export("Sort into folders…", outputs.sort, enabled=lambda: bool(workspace.entries))
+        studio.menus.add_export("Taught model…", outputs.save, enabled=lambda: teaching.fit is not None)
+        studio.menus.add_export("Sort into folders…", outputs.sort, enabled=lambda: bool(workspace.entries))
 
-        teacher.stale.connect(Throttle(self, 30, teacher.update))
-        teacher.changed.connect(self._show)
-        teacher.progressed.connect(self._show_progress)
+        teaching.stale.connect(Throttle(self, 30, teaching.update))
+        teaching.changed.connect(self._show)
+        teaching.progressed.connect(self._show_progress)
         workspace.labels_changed.connect(self._offer)
         workspace.filter_changed.connect(self._leave_group)
-        studio.closing.connect(teacher.close)
+        studio.closing.connect(teaching.close)
         self.hide()
         if workspace.setting("teaching"):
-            teacher.start()
+            teaching.start()
 
     def toggle(self) -> None:
-        (self.teacher.stop if self.teacher.active else self.teacher.start)()
+        (self.teaching.stop if self.teaching.active else self.teaching.start)()
 
     def show_group(self, number: int) -> None:
         """Lists the group, and has the user name a few objects from across its more typical part."""
-        if group := next(iter(self.teacher.groups[number:]), None):
+        if group := next(iter(self.teaching.groups[number:]), None):
             self._workspace.set_subset(group, _GROUP)
             self._workspace.select(group[:: max(1, len(group) // (2 * TYPICAL - 2))][:TYPICAL])
             self.label_box.show()
@@ -111,7 +107,7 @@ class TeachBar(QToolBar):
     def _cue_box(self, cue: Cue) -> QCheckBox:
         box = QCheckBox(_CUES[cue][0])
         box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        box.clicked.connect(lambda checked: self.teacher.choose(cue, checked))
+        box.clicked.connect(lambda checked: self.teaching.choose(cue, checked))
         return box
 
     def _group_button(self, number: int) -> QToolButton:
@@ -127,12 +123,12 @@ class TeachBar(QToolBar):
         self._workspace.label_from_folders(id for id, home in homes.items() if home not in outer)
 
     def _leave_group(self) -> None:
-        if self._workspace.listing.subset_title != _GROUP:
+        if self._workspace.row_filter.subset_title != _GROUP:
             self.label_box.hide()
 
     def _automatic(self) -> None:
         for cue in _CUES:
-            self.teacher.choose(cue, None)
+            self.teaching.choose(cue, None)
 
     def _list_doubts(self) -> None:
         self._workspace.set_subset(None)
@@ -140,36 +136,38 @@ class TeachBar(QToolBar):
         self._workspace.select(self._workspace.listed()[:1])
 
     def _show(self) -> None:
-        teacher, fit = self.teacher, self.teacher.fit
-        self.setVisible(teacher.active)
-        self.action.setChecked(teacher.active)
+        teaching, fit = self.teaching, self.teaching.fit
+        self.setVisible(teaching.active)
+        self.action.setChecked(teaching.active)
         if self._progress:
             self._progress.finish()
             self._progress = None
-        if not teacher.active:
+        if not teaching.active:
             return
         entries = self._workspace.entries.values()
         self.summary.setText(_summary(fit) if fit else self._advice())
         self.by_folder.setVisible(not fit and len({entry.folder for entry in entries} - {""}) > 1)
         for widget in (*self._results, *self.cues.values()):
             widget.setVisible(fit is not None)
-        self.automatic.setVisible(bool(fit) and any(teacher.choice(cue) is not None for cue in _CUES))
+        self.automatic.setVisible(bool(fit) and any(teaching.choice(cue) is not None for cue in _CUES))
         self.doubts.setVisible(bool(fit and fit.doubts))
         if fit:
             self.doubts.setText(f"{len(fit.doubts):,} to check")
             self._show_cues(fit)
-        self._show_groups(teacher.groups[: GROUPS_BESIDE_A_FIT if fit else GROUPS], fit is not None)
+        self._show_groups(teaching.groups[: GROUPS_BESIDE_A_FIT if fit else GROUPS], fit is not None)
 
-    def _show_cues(self, fit: Fit) -> None:
+    def _show_cues(self, fit: FitSummary) -> None:
         for cue, box in self.cues.items():
             box.setChecked(getattr(fit, cue))
-            box.setEnabled(cue == "size" or fit.knows_up)
+            box.setEnabled(cue == "size" or any(up for _, up, _ in fit.accuracies))
             if not box.isEnabled():
                 box.setToolTip(plain_tip("Pick the up axis in the toolbar to try this."))
                 continue
-            used, unused = (fit.accuracies[(on, fit.up) if cue == "size" else (fit.size, on)] for on in (True, False))
+            used, unused = (
+                fit.accuracy(on, fit.up) if cue == "size" else fit.accuracy(fit.size, on) for on in (True, False)
+            )
             evidence = "" if used is None else f"\nCross-validated: {used:.0%} with it, {unused:.0%} without."
-            who = "Set from your examples." if self.teacher.choice(cue) is None else "Set by you."
+            who = "Set from your examples." if self.teaching.choice(cue) is None else "Set by you."
             box.setToolTip(plain_tip(f"{_CUES[cue][1]}{evidence}\n{who}"))
 
     def _show_groups(self, groups: list[list[str]], brief: bool) -> None:
@@ -182,7 +180,7 @@ class TeachBar(QToolBar):
                 chip.setIcon(QIcon(self._studio.thumbnail(groups[number][0]) or QPixmap()))
 
     def _show_progress(self, done: int, total: int) -> None:
-        self._progress = self._progress or self._studio.progress("Teaching", self.teacher.stop)
+        self._progress = self._progress or self._studio.progress("Teaching", self.teaching.stop)
         self._progress.update(done, total)
 
     def _advice(self) -> str:
@@ -197,17 +195,16 @@ class TeachBar(QToolBar):
     def _offer(self, ids: list[str]) -> None:
         """Once, when the user's labels name classes that the model lacks."""
         workspace = self._workspace
-        if self._offered or self.teacher.active or len(workspace.label_names) < 2:
+        if self._offered or self.teaching.active or len(workspace.label_names) < 2:
             return
         if any(id in workspace.entries and not workspace.entries[id].transient for id in ids):
             with suppress(ModelError):
                 self._offered = not set(workspace.label_names) <= set(read_card(workspace.model).classes)
         if self._offered:
-            self._studio.notify("The other objects can follow your labels.", action=("Teach", self.teacher.start))
+            self._studio.notify("The other objects can follow your labels.", action=("Teach", self.teaching.start))
 
 
-def _summary(fit: Fit) -> str:
+def _summary(fit: FitSummary) -> str:
     taught = f"{counted(fit.examples, 'example')}, {len(fit.classes)} classes"
-    return f"{taught} · " + (
-        "label more for a score" if fit.accuracy is None else f"{fit.accuracy:.0%} cross-validated"
-    )
+    accuracy = fit.accuracy(fit.size, fit.up)
+    return f"{taught} · " + ("label more for a score" if accuracy is None else f"{accuracy:.0%} cross-validated")

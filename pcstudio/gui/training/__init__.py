@@ -1,19 +1,15 @@
 """Training in the window: a form that starts workers, and a monitor that follows them."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui.jobs import TRAINING, open_page
 from pcstudio.gui.jobs.watch import Watch, Watched
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
+from pcstudio.gui.studio import Studio
 
 _ICON = "mdi6.chart-line"
 
 
-def install(studio: "Studio") -> None:
+def install(studio: Studio) -> None:
     def build() -> QWidget:
         from pcstudio.gui.jobs.page import JobsPage
         from pcstudio.gui.training.form import TrainingForm
@@ -30,10 +26,10 @@ def install(studio: "Studio") -> None:
             watch.announce(watched, TRAINING)
 
     watch = Watch.of(studio)
-    watch.badge(studio.add_dock(TRAINING, _ICON, build, order=20), _listed)
+    watch.badge(studio.add_dock(TRAINING, _ICON, build), _listed)
     watch.ended.connect(announce)
     tip = "Train a model on a data set, in the background"
-    studio.add_action("Train", _ICON, lambda: open_page(studio, TRAINING).new_job(), tip=tip, order=20)
+    studio.menus.add_tool("Train", _ICON, lambda: open_page(studio, TRAINING).new_job(), tip=tip)
 
 
 def _listed(watched: Watched) -> bool:

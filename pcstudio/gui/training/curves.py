@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QMenu, QToolButton, QWidget
 
 from pcstudio.gui.jobs.fields import Choice
-from pcstudio.gui.jobs.views import Chart, Legend, line, series_color
+from pcstudio.gui.jobs.views import Chart, SeriesLegend, line, series_color
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.widgets import column, label, plain_caption, row, slider, tool_button
 
@@ -38,7 +38,7 @@ class Curves(QWidget):
         self.log_scale = QCheckBox("Log scale")
         self.term = Choice("Loss term", {"All terms": ""})
         self.term.setFixedWidth(110)
-        self._runs, self._menu = Legend(), QMenu(self)
+        self._runs, self._menu = SeriesLegend(), QMenu(self)
         self._menu.aboutToShow.connect(self._fill_menu)
         overlay = tool_button("mdi6.layers-outline", "Draw other runs over this one", text="Overlay")
         overlay.setMenu(self._menu)

@@ -1,26 +1,22 @@
 """What a data set holds: a picture and a count for each class."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from pcstudio.gui.jobs.browse import browse
 from pcstudio.gui.jobs.views import pixmap_of, plain_list
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import button, column, label, plain_tip, row, set_role
 from pcstudio.settings.events import DataSummary
+from pcstudio.workspace.datasets import browse, draw_classes
 from pcstudio.workspace.wording import counted
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 _PICTURE = 56
 
 
 class DataView(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.summary: DataSummary | None = None
         self._studio, self._dataset = studio, ""
@@ -68,10 +64,9 @@ class DataView(QWidget):
                 if count.sample in pictures:
                     self.gallery.item(at).setIcon(QIcon(pixmap_of(pictures[count.sample])))
 
-        arguments = {"dataset": dataset, "up": summary.up, "keys": [count.sample for count in summary.classes]}
-        self._studio.service.request("datasets.thumbnails", arguments, draw, key="class pictures", threaded=True)
+        draw_classes(self._studio.session, dataset, summary, draw)
 
     def _browse(self, name: str | None = None) -> None:
         if summary := self.summary:
             title = f"{summary.name}: {name}" if name else summary.name
-            browse(self._studio, self._dataset, summary.up or "unknown", title, label=name)
+            browse(self._studio.session, self._dataset, summary.up or "unknown", title, label=name)

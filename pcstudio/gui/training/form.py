@@ -2,13 +2,13 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
-from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, known_models, up_choice
+from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, model_choices, up_choice
 from pcstudio.gui.jobs.watch import Watch, Watched
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.training.data_view import DataView
 from pcstudio.gui.training.dry_run import DryRun
 from pcstudio.gui.training.settings_view import SettingsView
@@ -21,15 +21,12 @@ from pcstudio.training.job import TrainingJob
 from pcstudio.training.studies import STUDIES
 from pcstudio.workspace.signal import Signal
 
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
-
 _RECIPES: dict[str, object] = {"Tuned": None, "The paper's": "paper"}
 _MOST_LISTED = 1000
 
 
 class TrainingForm(QWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.started: Signal[[Watched]] = Signal()
         self._studio = studio
@@ -105,7 +102,7 @@ class TrainingForm(QWidget):
 
     def _offer_models(self) -> None:
         self.model.offer(
-            known_models(self._studio) | {f"Study: {study.title}": name for name, study in STUDIES.items()}
+            model_choices(self._studio) | {f"Study: {study.title}": name for name, study in STUDIES.items()}
         )
 
     def _changes(self) -> Changes:

@@ -1,7 +1,6 @@
 """A run or a study as it goes: its curves, its table, what riae draws, and its log."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -11,13 +10,11 @@ from pcstudio.evaluation.tables import percent, study_table
 from pcstudio.gui.jobs import EVALUATION, open_page
 from pcstudio.gui.jobs.views import LogView, ResultTable
 from pcstudio.gui.jobs.watch import Watch, Watched
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.training.curves import Curves
 from pcstudio.gui.training.sample import SampleView
 from pcstudio.gui.widgets import column, frame, label, row, tool_button
 from pcstudio.settings.job import SAMPLES_FOLDER
-
-if TYPE_CHECKING:
-    from pcstudio.gui.studio import Studio
 
 
 class StudyView(QWidget):
@@ -34,7 +31,7 @@ class StudyView(QWidget):
 
 
 class TrainingMonitor(QTabWidget):
-    def __init__(self, studio: "Studio") -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._watched: Watched | None = None
         self.study, self.curves, self.sample, self.log = StudyView(), Curves(Watch.of(studio)), SampleView(), LogView()
@@ -73,6 +70,6 @@ class TrainingMonitor(QTabWidget):
         if self._watched:
             self.currentWidget().show_job(self._watched)  # type: ignore[attr-defined]
 
-    def _show_report(self, studio: "Studio") -> None:
+    def _show_report(self, studio: Studio) -> None:
         if self._watched:
             open_page(studio, EVALUATION).show_job(self._watched.path)

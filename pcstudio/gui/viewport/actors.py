@@ -7,7 +7,7 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper, vtkRenderer
 
-from pcstudio.gui.viewport.scene import Pane, Surface
+from pcstudio.gui.viewport.camera import Pane, TriangleMesh
 
 _ROUND_UP_TO = 12_000
 _LARGEST_POINT = 9.0
@@ -67,9 +67,9 @@ class Points(_Actor):
 
 
 class Triangles(_Actor):
-    _held: Surface | None = None
+    _held: TriangleMesh | None = None
 
-    def show(self, surface: Surface, turn: np.ndarray) -> None:
+    def show(self, surface: TriangleMesh, turn: np.ndarray) -> None:
         if surface is not self._held:
             self._held = surface
             data, triangles = self._upload(surface.vertices, surface.values, surface.faces)

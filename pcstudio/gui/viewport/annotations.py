@@ -7,14 +7,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QLinearGradient, QPainter, QPen
 
 from pcstudio.gui.theme import colors
-from pcstudio.gui.viewport.scene import Camera, Pane
+from pcstudio.gui.viewport.camera import Camera, Pane
 
 _AXIS_COLORS = ("#e5484d", "#2fa866", "#3b82f6")
 _AXIS_PIXELS = 19
 _TOP_LEFT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
 
 
-class Legend(NamedTuple):
+class RampLegend(NamedTuple):
     ramp: np.ndarray
     """(256, 3) uint8."""
     low: str
@@ -52,7 +52,7 @@ def _paint_axes(painter: QPainter, seen: np.ndarray, origin: QPointF) -> None:
             painter.drawText(QRectF(place.x() - 8, place.y() - 9, 16, 16), Qt.AlignmentFlag.AlignCenter, "xyz"[axis])
 
 
-def paint_legend(painter: QPainter, legend: Legend, area: QRectF) -> None:
+def paint_legend(painter: QPainter, legend: RampLegend, area: QRectF) -> None:
     metrics = painter.fontMetrics()
     width = max(110, metrics.horizontalAdvance(legend.low + legend.high) + 24)
     bar = QRectF(area.right() - width - 14, area.bottom() - 18, width, 6)

@@ -7,14 +7,14 @@ from pyvistaqt import QtInteractor
 from vtkmodules.vtkRenderingCore import vtkCamera, vtkLight
 
 from pcstudio.gui.viewport.actors import Points, Triangles
+from pcstudio.gui.viewport.camera import Camera, Pane, cells
 from pcstudio.gui.viewport.lighting import EyeDome
-from pcstudio.gui.viewport.scene import Camera, Pane, cells
 
 MOST_PANES = 4
 _DEPTH = 40.0
 
 
-class Canvas(QtInteractor):
+class VtkCanvas(QtInteractor):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(
             parent, shape=(1, MOST_PANES), border=False, lighting="none", multi_samples=0, auto_update=False

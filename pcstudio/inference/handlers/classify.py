@@ -1,7 +1,7 @@
 """Reads and classifies the table's objects."""
 
 import io
-from typing import Any, NamedTuple
+from collections.abc import Generator
 
 import numpy as np
 import torch
@@ -11,10 +11,11 @@ from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, stand_upright
 from pcstudio.geometry.thumbnail import thumbnail
-from pcstudio.inference.context import Context
-from pcstudio.inference.replies import Facts, Result
-from pcstudio.inference.server import explain
-from pcstudio.inference.source import Source, Stamp, digest
+from pcstudio.inference import replies, requests
+from pcstudio.inference.context import Context, as_up, explain
+from pcstudio.inference.replies import Classified, Facts, Reading, Result
+from pcstudio.inference.requests import Row
+from pcstudio.inference.source import Source, Stamp, digest, stamp_of
 from pcstudio.models import kernels
 from pcstudio.models.device import device_name
 from pcstudio.models.model import Model
@@ -26,29 +27,24 @@ _MOST_A_CORE = 16
 _ROUND_BYTES = 2 << 20
 _EXTENT_POINTS = 200_000
 
-Reply = dict[str, Any]
 
-
-def load(context: Context) -> None:
+@requests.Preload.handler
+def _preload(request: requests.Preload, context: Context) -> None:
     """Nothing is left to do: importing this module has loaded torch."""
 
 
-def warm_up(context: Context, model: str) -> dict[str, Any]:
-    """Loads all that a drop needs and runs it once, so that the first drop does not wait."""
-    loaded = context.model(model)
-    context.report()
+@requests.WarmUp.handler
+def _warm_up(request: requests.WarmUp, context: Context) -> replies.Readiness:
+    loaded = context.model(request.model)
+    context.check()
     cloud = Cloud(np.random.default_rng(0).normal(size=(10_000, 3)))
     looks_like_scene(cloud)
-    context.report()
+    context.check()
     compiled = kernels.expect()
-    context.report()
+    context.check()
     _thumbnail(shape := loaded.prepare(cloud), None)
     loaded.answer([shape])
-    return {"device": device_name(loaded.device), "compiled": compiled}
-
-
-def as_up(up: str | list[float] | np.ndarray | None) -> Up | None:
-    return up if up is None or isinstance(up, str) else np.asarray(up, float)  # type: ignore[return-value]
+    return replies.Readiness(device_name(loaded.device), compiled)
 
 
 def results_of(model: Model, shapes: list[PreparedCloud], up: Up | None) -> list[tuple[Result, np.ndarray]]:
@@ -60,60 +56,47 @@ def results_of(model: Model, shapes: list[PreparedCloud], up: Up | None) -> list
     return list(zip(results, answers.embeddings, strict=True))
 
 
-class _Task(NamedTuple):
-    id: str
-    source: Source
-    up: Any
-    may_be_scene: bool
-    stamp: Stamp | None
+@requests.Classify.handler
+def _classify(request: requests.Classify, context: Context) -> Generator[list[Reading], None, list[Reading]]:
+    model = context.model(request.model)
+    stamps = {row.id: stamp_of(row.source.path) for row in request.rows}
 
-
-def classify(context: Context, model: str, objects: list[list]) -> list[Reply]:
-    """`objects` holds [id, source, up, may be a scene]. Replies go out as progress, and the last as the result."""
-    loaded = context.model(model)
-
-    def read(task: _Task) -> tuple[Reply, PreparedCloud | None]:
-        reply = {"id": task.id, "stamp": task.stamp}
+    def read(row: Row) -> tuple[PreparedCloud, Facts, bytes] | str:
         try:
-            shape = context.shape(task.source, loaded)
-            facts = _facts(task.source, context.cloud(task.source), shape, task.may_be_scene)
-            return reply | {"facts": facts, "thumbnail": _thumbnail(shape, as_up(task.up))}, shape
+            shape = context.shape(row.source, model)
+            return shape, _facts(row.source, context.cloud(row.source), shape), _thumbnail(shape, as_up(row.up))
         except Exception as error:
-            return reply | {"error": explain(error)}, None
+            return explain(error)
 
-    tasks = [_Task(id, source, up, scene, context.stamp(source)) for id, source, up, scene in objects]
-    replies: list[Reply] = []
-    for round in _rounds(tasks, min(loaded.network.clouds_at_once, _MOST_A_CORE) * torch.get_num_threads()):
-        if replies:
-            context.report(replies)
+    readings: list[Reading] = []
+    for rows in _rounds(
+        request.rows, stamps, min(model.network.clouds_at_once, _MOST_A_CORE) * torch.get_num_threads()
+    ):
+        if readings:
+            yield readings
         # Only the file readers are known to be safe on several threads.
-        found = (
-            parallel_map(read, round) if all(task.source.kind == "file" for task in round) else list(map(read, round))
-        )
-        if shapes := [shape for _, shape in found if shape]:
-            answerable = (reply for reply, shape in found if shape)
-            for reply, (result, embedding) in zip(
-                answerable, results_of(loaded, shapes, as_up(round[0].up)), strict=True
-            ):
-                reply.update(result=result, embedding=embedding.astype(np.float32))
-        replies = [reply for reply, _ in found]
-    return replies
+        found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
+        shapes = [one[0] for one in found if not isinstance(one, str)]
+        results = iter(results_of(model, shapes, as_up(rows[0].up)) if shapes else ())
+        outcomes = (one if isinstance(one, str) else Classified(one[1], *next(results), one[2]) for one in found)
+        readings = [Reading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
+    return readings
 
 
-def _rounds(tasks: list[_Task], most: int) -> list[list[_Task]]:
-    rounds: list[list[_Task]] = []
+def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list[list[Row]]:
+    rounds: list[list[Row]] = []
     room = 0
-    for task in tasks:
-        size = task.stamp[0] if task.stamp and task.source.kind == "file" else 0
-        if not rounds or size > room or len(rounds[-1]) == most or task.up != rounds[-1][0].up:
+    for row in rows:
+        size = stamp[0] if (stamp := stamps[row.id]) and row.source.kind == "file" else 0
+        if not rounds or size > room or len(rounds[-1]) == most or row.up != rounds[-1][0].up:
             rounds.append([])
             room = _ROUND_BYTES
-        rounds[-1].append(task)
+        rounds[-1].append(row)
         room -= size
     return rounds
 
 
-def _facts(source: Source, cloud: Cloud, shape: PreparedCloud, may_be_scene: bool) -> Facts:
+def _facts(source: Source, cloud: Cloud, shape: PreparedCloud) -> Facts:
     points = cloud.points[:: len(cloud.points) // _EXTENT_POINTS + 1]
     x, y, z = (float(np.ptp(points[:, axis])) for axis in range(3))
     return Facts(
@@ -121,7 +104,7 @@ def _facts(source: Source, cloud: Cloud, shape: PreparedCloud, may_be_scene: boo
         is_mesh=cloud.faces is not None and len(cloud.faces) > 0,
         size=(x, y, z),
         radius=shape.scale,
-        scene=may_be_scene and source.kind == "file" and looks_like_scene(cloud),
+        scene=source.kind == "file" and looks_like_scene(cloud),
         has_colors=cloud.colors is not None,
         has_intensity=cloud.intensity is not None,
         dropped=cloud.dropped,

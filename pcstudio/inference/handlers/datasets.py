@@ -1,54 +1,40 @@
 """A data set's objects for the window."""
 
 import json
-from typing import Any
 
 import numpy as np
 
 from pcstudio.datasets.layouts import list_dataset
-from pcstudio.datasets.listing import Item, Listing
-from pcstudio.errors import PcstudioError, ReadError
-from pcstudio.geometry.cloud import Cloud
+from pcstudio.datasets.listing import Item
+from pcstudio.errors import PcstudioError
 from pcstudio.geometry.rotation import stand_upright
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.geometry.thumbnail import thumbnail
+from pcstudio.inference import requests
 from pcstudio.inference.context import Context
+from pcstudio.inference.requests import Row
 from pcstudio.inference.source import Source
-from pcstudio.settings.job import DataUp
-from pcstudio.settings.names import Axis
 
 
-def objects(context: Context, dataset: str, up: DataUp | None, keys: list[str] | None, label: str | None) -> Any:
-    """The up axis, and [source, name, label] for the objects of these keys, or of this class, or for all."""
-    listing = list_dataset(dataset, up)
-    items = {item.key: item for item in listing.items if label in (None, item.label)}
-    wanted = items.values() if keys is None else (items[key] for key in keys if key in items)
-    return listing.up, [[_source(dataset, item), _name(item), item.label] for item in wanted]
+@requests.ListDataset.handler
+def _list(request: requests.ListDataset, context: Context) -> list[Row]:
+    listing = list_dataset(request.dataset, request.up)
+    items = {item.key: item for item in listing.items if request.label in (None, item.label)}
+    wanted = items.values() if request.keys is None else (items[key] for key in request.keys if key in items)
+    return [Row("", _source(request.dataset, item), listing.up, _name(item), item.label) for item in wanted]
 
 
-def thumbnails(context: Context, dataset: str, up: Axis | None, keys: list[str]) -> dict[str, np.ndarray]:
-    listing, wanted, pictures = list_dataset(dataset), set(keys), {}
+@requests.DrawSamples.handler
+def _draw_samples(request: requests.DrawSamples, context: Context) -> dict[str, np.ndarray]:
+    listing, wanted, pictures = list_dataset(request.dataset), set(request.keys), {}
     for item in (item for item in listing.items if item.key in wanted):
-        context.report()
+        context.check()
         try:
             points = surface_points(listing.read(item).in_lengths(), 3000)[0]
         except PcstudioError:
             continue
-        pictures[item.key] = thumbnail(points @ stand_upright(up or "z").T)
+        pictures[item.key] = thumbnail(points @ stand_upright(request.up or "z").T)
     return pictures
-
-
-def load(context: Context, source: Source) -> Cloud:
-    dataset, key = json.loads(source.item)
-
-    def index() -> tuple[Listing, dict[str, Item]]:
-        listing = list_dataset(dataset)
-        return listing, {item.key: item for item in listing.items}
-
-    listing, items = context.cached(("dataset", dataset, source.path, context.stamp(source)), index)
-    if key not in items:
-        raise ReadError(f"{listing.name} no longer holds {key}")
-    return listing.read(items[key])
 
 
 def _source(dataset: str, item: Item) -> Source:

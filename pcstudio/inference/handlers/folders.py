@@ -3,7 +3,6 @@
 import filecmp
 import itertools
 import shutil
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,51 +14,41 @@ from pcstudio.formats.output import safe_name
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.prepare import prepare
 from pcstudio.geometry.rotation import stand_upright
-from pcstudio.inference.context import Context
-from pcstudio.inference.server import explain
-from pcstudio.inference.source import Source
-from pcstudio.settings.names import Axis
-
-_REPORT_SECONDS = 0.2
+from pcstudio.inference import replies, requests
+from pcstudio.inference.context import Context, as_up, explain
+from pcstudio.inference.requests import Row
 
 
-def sort(context: Context, folder: str, objects: list[list]) -> dict[str, object]:
-    """Copies each [source, name, class]. An object that is part of a file is written as PLY."""
-
-    def copy(target: Path, source: Source, name: str) -> bool:
-        original = Path(source.path)
-        if source.kind == "file":
+@requests.SortIntoFolders.handler
+def _sort(request: requests.SortIntoFolders, context: Context) -> replies.Copied:
+    def copy(target: Path, row: Row) -> bool:
+        original = Path(row.source.path)
+        if row.source.kind == "file":
             return _add(target / original.name, lambda draft: shutil.copyfile(original, draft))
-        return _add(target / f"{safe_name(name)}.ply", lambda draft: write_ply(draft, context.original(source)))
+        return _add(target / f"{safe_name(row.name)}.ply", lambda draft: write_ply(draft, context.original(row.source)))
 
-    return _each(context, Path(folder), objects, copy)
+    return _each(context, Path(request.folder), request.rows, copy)
 
 
-def examples(context: Context, folder: str, objects: list[list]) -> dict[str, object]:
-    """Writes each [source, its up, axis, class] as a small cloud that stands along that axis, for training."""
-
-    def write(target: Path, source: Source, up: Axis | list[float], axis: Axis) -> bool:
-        shape = prepare(context.cloud(source), 2048)
-        turn = stand_upright(axis).T @ stand_upright(up if isinstance(up, str) else np.array(up))
+@requests.WriteExamples.handler
+def _write_examples(request: requests.WriteExamples, context: Context) -> replies.Copied:
+    def write(target: Path, row: Row) -> bool:
+        shape = prepare(context.cloud(row.source), 2048)
+        turn = stand_upright(request.axis).T @ stand_upright(request.axis if (up := as_up(row.up)) is None else up)
         points = (shape.turned(turn).points * shape.scale).astype(np.float32)
-        name = safe_name(source.item or Path(source.path).stem)
-        return _add(target / f"{name}.npy", lambda draft: np.save(draft, points))
+        return _add(target / f"{safe_name(row.name)}.npy", lambda draft: np.save(draft, points))
 
-    return _each(context, Path(folder), objects, write)
+    return _each(context, Path(request.folder), request.rows, write)
 
 
-def _each(context: Context, folder: Path, objects: list[list], write: Callable[..., bool]) -> dict[str, object]:
-    folders = _class_folders(name for *_, name in objects)
-    added, failures, due = 0, [], 0.0
-    for done, (*arguments, name) in enumerate(objects):
-        if time.monotonic() >= due:
-            context.report([done, len(objects)])
-            due = time.monotonic() + _REPORT_SECONDS
+def _each(context: Context, folder: Path, rows: list[Row], write: Callable[[Path, Row], bool]) -> replies.Copied:
+    folders, copied = _class_folders(row.label for row in rows), replies.Copied(0, [])
+    for row in context.monitor.track("Copying", rows):
         try:
-            added += write(folder / folders[name], *arguments)
+            copied.added += write(folder / folders[row.label], row)
         except (PcstudioError, OSError) as error:
-            failures.append(explain(error))
-    return {"added": added, "failures": failures}
+            copied.failures.append(explain(error))
+    return copied
 
 
 def _class_folders(names: Iterator[str]) -> dict[str, str]:

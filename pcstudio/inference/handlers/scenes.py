@@ -1,21 +1,19 @@
-"""Splitting, mending and exporting scenes for the window. An object is the path of its record (`scene_part`)."""
+"""Splitting, mending and exporting scenes for the window."""
 
-from functools import lru_cache
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pcstudio.errors import PcstudioError
-from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.region import Region
+from pcstudio.errors import PcstudioError, ReadError
+from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context
 from pcstudio.inference.source import Source
-from pcstudio.scenes.controls import Controls
 from pcstudio.scenes.export import SceneObject, SplitScene
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
-from pcstudio.scenes.scene import Scene, members
+from pcstudio.scenes.scene import members
 from pcstudio.scenes.split import Analysis, analyse
 from pcstudio.scenes.standing import find_standing
 from pcstudio.settings.names import Axis
@@ -23,101 +21,91 @@ from pcstudio.settings.names import Axis
 CUTAWAY = 0.6
 """Walls and ceiling above this height can be hidden, in the metres of `standing`."""
 
-_scene_of = lru_cache(maxsize=1)(Scene)
+
+@requests.PreviewSplit.handler
+def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneOverlay:
+    analysis = _analysis(context, request.source, request.up)
+    return _overlay(context, request.source, analysis.instances(request.controls), analysis.up, request.drawn)
 
 
-def load(context: Context, source: Source) -> Cloud:
-    scene = _scene(context, source)
-    return scene.part(read_part(Path(source.item), scene), in_lengths=True)
+@requests.Split.handler
+def _split(request: requests.Split, context: Context) -> replies.Parts:
+    scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up)
+    instances = analysis.instances(request.controls)
+    parts, before = members(instances), {}
+    for record in request.old:
+        with suppress(ReadError):
+            old = read_part(Path(record), scene)
+            number = int(np.bincount(instances[old]).argmax())
+            shared = np.count_nonzero(instances[old] == number)
+            if number and shared > (len(old) + len(parts[number - 1]) - shared) / 2:
+                before[number] = record
+    saved = (str(save_part(Path(request.folder), scene, part, analysis.up)) for part in parts)
+    return replies.Parts(tuple(analysis.up.tolist()), {new: before.get(at, "") for at, new in enumerate(saved, 1)})
 
 
-def preview(
-    context: Context, source: Source, up: Axis | None, controls: list[int], drawn: np.ndarray
-) -> dict[str, Any]:
-    analysis = _analysis(context, source, up)
-    instances = analysis.instances(Controls(*controls))
-    return {"count": int(instances.max()), **_picture(context, source, instances, analysis.up, drawn)}
+@requests.OverlayParts.handler
+def _overlay_parts(request: requests.OverlayParts, context: Context) -> replies.SceneOverlay:
+    instances = np.zeros(len(context.scene(request.source).points), np.int32)
+    for number, part in enumerate(_parts(request, context), 1):
+        instances[part] = number
+    return _overlay(context, request.source, instances, np.array(request.up), request.drawn)
 
 
-def split(context: Context, source: Source, up: Axis | None, controls: list[int], folder: str) -> dict[str, Any]:
-    scene, analysis = _scene(context, source), _analysis(context, source, up)
-    parts = members(analysis.instances(Controls(*controls)))
-    return {"up": analysis.up, "items": [str(save_part(Path(folder), scene, part, analysis.up)) for part in parts]}
+@requests.Merge.handler
+def _merge(request: requests.Merge, context: Context) -> str:
+    return _save(request, context, np.concatenate(_parts(request, context)))
 
 
-def picture(context: Context, source: Source, items: list[str], up: list[float], drawn: np.ndarray) -> dict[str, Any]:
-    scene = _scene(context, source)
-    instances = np.zeros(len(scene.points), np.int32)
-    for number, item in enumerate(items, 1):
-        instances[read_part(Path(item), scene)] = number
-    return _picture(context, source, instances, np.array(up), drawn)
-
-
-def merge(context: Context, source: Source, items: list[str], up: list[float], folder: str) -> str:
-    scene = _scene(context, source)
-    indices = np.concatenate([read_part(Path(item), scene) for item in items])
-    return str(save_part(Path(folder), scene, indices, np.array(up)))
-
-
-def cut(
-    context: Context,
-    source: Source,
-    items: list[str],
-    up: list[float],
-    folder: str,
-    selected: list[int],
-    region: dict[str, np.ndarray],
-    cutaway: bool,
-) -> dict[str, Any]:
-    """The new object, and for each object that gave points its place in `items` and its remainder ("" for none)."""
-    scene, upward = _scene(context, source), np.array(up)
-    parts, heights = [read_part(Path(item), scene) for item in items], _heights(context, source, upward)
-    loose = (heights > 0) & (heights <= (CUTAWAY if cutaway else np.inf))
+@requests.Cut.handler
+def _cut(request: requests.Cut, context: Context) -> replies.CutOut:
+    parts, heights = _parts(request, context), _heights(context, request.source, np.array(request.up))
+    loose = (heights > 0) & (heights <= (CUTAWAY if request.cutaway else np.inf))
     for part in parts:
         loose[part] = False
-    taken, left = cut_out(parts, selected, Region(**region).contains(scene.points), loose)
-
-    def saved(indices: np.ndarray) -> str:
-        return str(save_part(Path(folder), scene, indices, upward)) if len(indices) else ""
-
-    return {"item": saved(taken), "left": [[index, saved(rest)] for index, rest in left.items()]}
+    taken, left = cut_out(parts, request.selected, request.region.contains(context.scene(request.source).points), loose)
+    rests = {request.records[at]: _save(request, context, rest) if len(rest) else "" for at, rest in left.items()}
+    return replies.CutOut(_save(request, context, taken), rests)
 
 
-def export(context: Context, source: Source, what: str, path: str, up: list[float], objects: list[list]) -> None:
-    """`objects` holds [number, item, label, confidence, unsure]."""
-    scene = _scene(context, source)
-    found = [SceneObject(number, read_part(Path(item), scene), *answer) for number, item, *answer in objects]
-    whole = SplitScene(Path(source.path), scene, np.array(up), found)
-    write = {"objects": whole.write_objects, "labelled": whole.write_labelled, "inventory": whole.write_inventory}[what]
+@requests.ExportScene.handler
+def _export(request: requests.ExportScene, context: Context) -> None:
+    named = zip(request.parts, _parts(request, context), strict=True)
+    found = [SceneObject(part.number, indices, part.label, part.confidence, part.unsure) for part, indices in named]
+    whole = SplitScene(Path(request.source.path), context.scene(request.source), np.array(request.up), found)
+    writers = {"objects": whole.write_objects, "labelled": whole.write_labelled, "inventory": whole.write_inventory}
     try:
-        write(Path(path))
+        writers[request.what](Path(request.path))
     except OSError as error:
-        raise PcstudioError(f"{Path(path).name} could not be written: {error.strerror}") from None
+        raise PcstudioError(f"{Path(request.path).name} could not be written: {error.strerror}") from None
 
 
-def _scene(context: Context, source: Source) -> Scene:
-    return _scene_of(context.original(Source(source.path)))
+def _parts(request: requests.PartsRequest[Any], context: Context) -> list[np.ndarray]:
+    return [read_part(Path(record), context.scene(request.source)) for record in request.records]
+
+
+def _save(request: requests.PartsRequest[Any], context: Context, indices: np.ndarray) -> str:
+    return str(save_part(Path(request.records[0]).parent, context.scene(request.source), indices, np.array(request.up)))
 
 
 def _analysis(context: Context, source: Source, up: Axis | None) -> Analysis:
-    key = ("scene analysis", source, context.stamp(source), up)
-    return context.cached(key, lambda: analyse(_scene(context, source).points, up))
+    return context.cached(source, ("analysis", up), lambda: analyse(context.scene(source).points, up))
 
 
 def _heights(context: Context, source: Source, up: np.ndarray) -> np.ndarray:
     """Each point's height above the ground; 0 on it."""
 
     def measure() -> np.ndarray:
-        standing = find_standing(_scene(context, source).points, up)
+        standing = find_standing(context.scene(source).points, up)
         return np.append(standing.points[:, 2], 0).astype(np.float16)[standing.cells]
 
-    return context.cached(("scene heights", source, context.stamp(source), tuple(up)), measure)
+    return context.cached(source, ("heights", tuple(up)), measure)
 
 
-def _picture(context: Context, source: Source, instances: np.ndarray, up: np.ndarray, drawn: np.ndarray) -> dict:
-    """`drawn` holds the indices of the points on screen or, for a mesh, their places."""
+def _overlay(
+    context: Context, source: Source, instances: np.ndarray, up: np.ndarray, drawn: np.ndarray
+) -> replies.SceneOverlay:
     if drawn.ndim == 2:
-        key = ("scene drawn", source, context.stamp(source), len(drawn))
-        drawn = context.cached(key, lambda: _scene(context, source).nearest(drawn))
+        drawn = context.cached(source, ("drawn", len(drawn)), lambda: context.scene(source).nearest(drawn))
     numbers, heights = instances[drawn], _heights(context, source, up)[drawn]
-    return {"numbers": numbers, "ground": heights == 0, "overhead": (numbers == 0) & (heights > CUTAWAY), "up": up}
+    return replies.SceneOverlay(instances.max(), numbers, heights == 0, (numbers == 0) & (heights > CUTAWAY), up)

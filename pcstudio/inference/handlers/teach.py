@@ -1,7 +1,7 @@
 """Refits a taught head on the table's objects. It keeps what it is told of them, so a refit sends only labels."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,14 @@ from pcstudio.errors import PcstudioError
 from pcstudio.geometry.measures import COUNT, measure
 from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, up_vector
-from pcstudio.inference.context import Context
-from pcstudio.inference.handlers.classify import as_up
+from pcstudio.inference import replies, requests
+from pcstudio.inference.context import Context, as_up
 from pcstudio.inference.source import Source
 from pcstudio.models.folder import save_model
 from pcstudio.models.model import TOP, Model, NetworkOutput
 from pcstudio.settings.names import AXES
 from pcstudio.teaching import fit as teaching
 from pcstudio.teaching.fit import Features, TeachResult
-
-_REPORT_SECONDS = 0.1
 
 
 @dataclass(eq=False)
@@ -51,38 +49,34 @@ class _Memory:
 _memories: dict[str, _Memory] = {}
 
 
-def remember(context: Context, session: str, model: str, objects: list[list], embeddings: np.ndarray) -> None:
-    """`objects` holds [id, source, up]. A new `session` forgets the one before."""
-    if session not in _memories:
-        forget(context)
-    memory, loaded = _memories.setdefault(session, _Memory()), context.model(model)
-    for (id, source, up), embedding in zip(objects, embeddings, strict=True):
-        known = memory.objects[id] = _Object(source, loaded.card.up if up is None else as_up(up))
-        known.get("embedding", loaded.assumed_up(known.up), embedding.copy)
-
-
-def forget(context: Context, ids: Sequence[str] | None = None) -> None:
-    if ids is None:
+@requests.Remember.handler
+def _remember(request: requests.Remember, context: Context) -> None:
+    if request.session not in _memories:
         _memories.clear()
-    for memory in _memories.values():
-        for id in ids or ():
-            memory.objects.pop(id, None)
+    memory, model = _memories.setdefault(request.session, _Memory()), context.model(request.model)
+    for row, embedding in zip(request.rows, request.embeddings, strict=True):
+        known = memory.objects[row.id] = _Object(row.source, model.card.up if row.up is None else as_up(row.up))
+        known.get("embedding", model.assumed_up(known.up), embedding.copy)
 
 
-def refit(
-    context: Context, session: str, model: str, ids: list[str], labels: dict[str, str], cues: dict, draft: str
-) -> dict[str, Any] | None:
-    """Answers for `ids`, from a model that is also saved in `draft`. None where the objects must be sent again."""
-    if (memory := _recall(session, ids)) is None:
+@requests.Forget.handler
+def _forget(request: requests.Forget, context: Context) -> None:
+    _memories.clear()
+
+
+@requests.Refit.handler
+def _refit(request: requests.Refit, context: Context) -> replies.Refitted | None:
+    ids, labels, cues = request.ids, request.labels, {"size": request.size, "up": request.up}
+    if (memory := _recall(request.session, ids)) is None:
         return None
-    base = context.model(model)
+    base = context.model(request.model)
     reader = _Reader(context, base)
     labelled = list(labels)
     chosen = [labelled[at] for at in teaching.choose_examples(list(labels.values()))]
     taught_from = ([(memory.objects[id], labels[id]) for id in chosen], cues)
     if memory.lesson is None or taught_from != memory.taught_from:
         lesson = _teach(reader, base, [memory.objects[id] for id in chosen], [labels[id] for id in chosen], cues)
-        save_model(lesson.model, draft)
+        save_model(lesson.model, request.draft)
         memory.lesson, memory.taught_from = lesson, taught_from
     lesson = memory.lesson
     answered, embeddings, measures = [], [], []
@@ -98,21 +92,15 @@ def refit(
         measures.append(found[1])
     answers = lesson.model.conclude(NetworkOutput(None, np.stack(embeddings), None), np.stack(measures))
     best = np.argsort(-answers.probabilities, axis=1, kind="stable")[:, :TOP]
-    return {
-        "ids": answered,
-        "classes": lesson.model.classes,
-        "best": best,
-        "probabilities": np.take_along_axis(answers.probabilities, best, 1),
-        "unsure": answers.unsure,
-        "cues": list(lesson.cues),
-        "accuracies": [[*choice, accuracy] for choice, accuracy in lesson.accuracies.items()],
-        "doubts": {chosen[at]: likelier for at, likelier in lesson.doubts.items()},
-        "examples": len(chosen),
-    }
+    accuracies = [(*choice, accuracy) for choice, accuracy in lesson.accuracies.items()]
+    doubts = {chosen[at]: likelier for at, likelier in lesson.doubts.items()}
+    fit = replies.FitSummary(len(chosen), lesson.model.classes, *lesson.cues, accuracies, doubts)
+    return replies.Refitted(fit, answered, best, np.take_along_axis(answers.probabilities, best, 1), answers.unsure)
 
 
-def groups(context: Context, session: str, ids: list[str]) -> list[list[str]]:
-    if not ids or (memory := _recall(session, ids)) is None:
+@requests.FindGroups.handler
+def _find_groups(request: requests.FindGroups, context: Context) -> list[list[str]]:
+    if not (ids := request.ids) or (memory := _recall(request.session, ids)) is None:
         return []
     objects = [memory.objects[id] for id in ids]
     if objects != memory.grouped:
@@ -121,19 +109,18 @@ def groups(context: Context, session: str, ids: list[str]) -> list[list[str]]:
     return memory.groups
 
 
-def measure_ahead(context: Context, session: str, model: str) -> None:
-    """Measures every object while the user is still labelling, so that no refit has to read files."""
-    reader = _Reader(context, context.model(model))
-    for known in list(_memories.get(session, _Memory()).objects.values()):
-        context.report()
-        try:
-            reader.measures(known, known.up)
-        except PcstudioError:
-            continue
+@requests.MeasureAhead.handler
+def _measure_ahead(request: requests.MeasureAhead, context: Context) -> None:
+    if memory := _recall(request.session, request.ids):
+        reader = _Reader(context, context.model(request.model))
+        for known in reader.track([memory.objects[id] for id in request.ids]):
+            with suppress(PcstudioError):
+                reader.measures(known, known.up)
 
 
-def save(context: Context, draft: str, folder: str) -> None:
-    teaching.save_taught(context.model(draft), Path(folder))
+@requests.SaveModel.handler
+def _save(request: requests.SaveModel, context: Context) -> None:
+    teaching.save_taught(context.model(request.draft), Path(request.folder))
 
 
 class _Reader:
@@ -142,11 +129,8 @@ class _Reader:
         self._backbone = teaching.backbone_of(base)
 
     def track(self, items: Sequence) -> Iterator:
-        due = time.monotonic() + _REPORT_SECONDS
-        for done, item in enumerate(items):
-            if time.monotonic() >= due:
-                self._context.report([done, len(items)])
-                due = time.monotonic() + _REPORT_SECONDS
+        for item in self._context.monitor.track("Teaching", items):
+            self._context.check()
             yield item
 
     def embedding(self, known: _Object, up: Up | None) -> np.ndarray:

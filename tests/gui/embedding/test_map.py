@@ -13,7 +13,7 @@ EXAMPLES = sorted((RESOURCES / "examples").glob("*.ply"))
 
 @pytest.fixture
 def panel(studio):
-    return studio.window.drawer.docks["Embedding"].open()
+    return studio.drawer.docks["Embedding"].open()
 
 
 @pytest.fixture

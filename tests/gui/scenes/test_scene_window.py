@@ -8,8 +8,7 @@ from PySide6.QtCore import Qt
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.region import Region
-from pcstudio.gui.scenes import exports
-from pcstudio.gui.scenes.tools import SceneTools
+from pcstudio.gui.scenes.tools import EXPORTS
 from pcstudio.workspace.scenes import parts_of
 from synthetic import fixed_scenes
 
@@ -25,7 +24,7 @@ def scene(studio, drop, tmp_path):
 
 @pytest.fixture
 def tools(studio):
-    return studio.window.findChild(SceneTools)
+    return studio.window.scene_tools
 
 
 def settle(studio, tools, scene, wait):
@@ -35,7 +34,7 @@ def settle(studio, tools, scene, wait):
 
 @pytest.fixture
 def split(studio, tools, scene, wait):
-    studio.split_scene(scene)
+    studio.split_requested.emit()
     wait(lambda: tools.preview.count)
     tools.preview.accept_button.click()
     settle(studio, tools, scene, wait)
@@ -54,7 +53,7 @@ def sizes(studio, scene):
 def test_a_scene_is_offered_a_split_whose_preview_follows_the_controls(studio, tools, scene, wait):
     workspace, preview = studio.workspace, tools.preview
     assert workspace.is_scene(scene) and workspace.result(scene) is None
-    studio.split_scene(scene)
+    studio.split_requested.emit()
     wait(lambda: preview.count)
     assert preview.count == 7 and studio.viewport.coloring.mode == "Objects"
     preview.smallest.setValue(9)
@@ -76,7 +75,7 @@ def test_objects_are_classified_picked_by_a_click_and_kept(studio, open_studio, 
     before = sizes(studio, scene)
     studio.window.close()
     again = open_studio()
-    settle(again, again.window.findChild(SceneTools), scene, wait)
+    settle(again, again.window.scene_tools, scene, wait)
     assert sizes(again, scene) == before
 
 
@@ -112,8 +111,8 @@ def test_exports_carry_the_user_s_labels(studio, tools, scene, split, wait, tmp_
     (tmp_path / "room objects").mkdir()
     monkeypatch.setattr(studio, "ask_folder", lambda title: tmp_path)
     monkeypatch.setattr(studio, "ask_save_path", lambda title, name, kinds: tmp_path / name)
-    for title in exports.EXPORTS:
-        exports.export(studio, title)
+    for title in EXPORTS:
+        tools.export(title)
     made = ["room objects 2/instances.npy", "room labelled.las", "room labelled.ply", "room inventory.csv"]
     wait(lambda: all((tmp_path / name).exists() for name in made))
     assert (tmp_path / "room objects 2" / "001_sideboard.ply").exists()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 import pcstudio
 from pcstudio.geometry.examples import generate
 from pcstudio.geometry.sampling import surface_points
-from pcstudio.gui.teach.bar import TeachBar
+from pcstudio.inference.requests import Forget
 
 CLASSES = {"chair": "seat", "bottle": "<b>flask", "airplane": "jet"}
 EACH = 6
@@ -29,10 +29,10 @@ def taught(studio, drop, wait, scans):
     """A window that has been taught from four labels a class."""
     folder, truth = scans
     drop(studio, folder)
-    entries, bar = studio.workspace.entries.values(), studio.window.findChild(TeachBar)
+    entries, bar = studio.workspace.entries.values(), studio.window.teach_bar
     studio.workspace.set_labels({entry.id: truth[entry.name] for entry in entries if int(entry.name[:-4]) < 12})
     bar.action.trigger()
-    wait(lambda: bar.teacher.fit and not bar.teacher.busy)
+    wait(lambda: bar.teaching.fit and not bar.teaching.busy)
     return bar
 
 
@@ -42,14 +42,14 @@ def shown(studio):
 
 def test_from_an_unlabelled_folder_through_a_lasso_to_a_csv(studio, drop, wait, qtbot, scans, tmp_path, monkeypatch):
     folder, truth = scans
-    workspace, bar = studio.workspace, studio.window.findChild(TeachBar)
+    workspace, bar = studio.workspace, studio.window.teach_bar
     drop(studio, folder)
     ids = {
         name: [id for id, entry in workspace.entries.items() if truth[entry.name] == name] for name in CLASSES.values()
     }
     bar.action.trigger()
-    panel = studio.window.drawer.docks["Embedding"].open()
-    wait(lambda: len(panel.canvas.picture.places) == len(truth) and not panel.map.busy and bar.teacher.groups)
+    panel = studio.drawer.docks["Embedding"].open()
+    wait(lambda: len(panel.canvas.picture.places) == len(truth) and not panel.map.busy and bar.teaching.groups)
 
     seats = panel.canvas.pixels[[panel.map.rows[id] for id in ids["seat"]]]
     (left, top), (right, bottom) = (seats.min(0) - 12).astype(int), (seats.max(0) + 12).astype(int)
@@ -60,12 +60,12 @@ def test_from_an_unlabelled_folder_through_a_lasso_to_a_csv(studio, drop, wait, 
     assert workspace.selected == set(workspace.listed()) == set(ids["seat"])
     qtbot.keyClicks(panel.label_box, "seat\r")
 
-    bar.groups[next(at for at, group in enumerate(bar.teacher.groups) if group[0] in ids["jet"])].click()
+    bar.groups[next(at for at, group in enumerate(bar.teaching.groups) if group[0] in ids["jet"])].click()
     assert workspace.selected < set(ids["jet"])
     qtbot.keyClicks(bar.label_box, "jet\r")
     workspace.select(ids["<b>flask"][:2])
     qtbot.keyClicks(studio.window.side.labels.box.lineEdit(), "<b>flask\r")
-    wait(lambda: bar.teacher.fit and len(bar.teacher.fit.classes) == 3 and not bar.teacher.busy)
+    wait(lambda: bar.teaching.fit and len(bar.teaching.fit.classes) == 3 and not bar.teaching.busy)
     assert "100% cross-validated" in bar.summary.text()
     ranks = [result.confidence - result.unsure for result in map(workspace.result, workspace.listed())]
     assert ranks == sorted(ranks)
@@ -88,7 +88,7 @@ def test_a_wrong_label_is_flagged_until_it_is_undone(studio, taught, wait, scans
     wait(lambda: not workspace.flags(chair))
     assert shown(studio) == scans[1]
     taught.cues["size"].click()
-    wait(lambda: taught.teacher.fit.size)
+    wait(lambda: taught.teaching.fit.size)
     taught.action.trigger()
     assert set(shown(studio).values()) == set(CLASSES)
 
@@ -99,7 +99,7 @@ def test_the_saved_model_and_the_sorted_folders_agree_with_the_table(
     folder, truth = scans
     monkeypatch.setattr(studio, "ask_save_path", lambda *_: folder)
     taught.outputs.save()
-    wait(lambda: any("already exists" in text for text in studio.window.notices.texts))
+    wait(lambda: any("already exists" in text for text in studio.notices.texts))
     monkeypatch.setattr(studio, "ask_save_path", lambda *_: tmp_path / "mine")
     taught.outputs.save()
     wait((tmp_path / "mine" / "card.json").exists)
@@ -110,20 +110,20 @@ def test_the_saved_model_and_the_sorted_folders_agree_with_the_table(
 
     monkeypatch.setattr(studio, "ask_folder", lambda *_: tmp_path / "sorted")
     taught.outputs.sort()
-    wait(lambda: any("Copied 18 files" in text for text in studio.window.notices.texts))
+    wait(lambda: any("Copied 18 files" in text for text in studio.notices.texts))
     assert {truth[path.name] for path in (tmp_path / "sorted" / "seat").iterdir()} == {"seat"}
     assert len(list(folder.iterdir())) == len(truth)
 
 
 def test_teaching_outlasts_a_forgetful_process_and_a_restart(studio, taught, open_studio, wait, scans):
-    studio.service.request("teach.forget", {})
+    studio.session.client.send(Forget())
     studio.workspace.rename_label("jet", "plane")
     wait(lambda: "plane" in shown(studio).values())
     before = shown(studio)
     studio.window.close()
     again = open_studio()
-    teacher = again.window.findChild(TeachBar).teacher
-    wait(lambda: teacher.fit and not teacher.busy)
+    teaching = again.window.teach_bar.teaching
+    wait(lambda: teaching.fit and not teaching.busy)
     assert shown(again) == before
 
 
@@ -133,9 +133,9 @@ def test_subfolders_label_their_files_and_the_loose_ones_follow(studio, drop, wa
         (folder / truth[name]).mkdir(exist_ok=True)
         (folder / name).rename(folder / truth[name] / name)
     drop(studio, folder)
-    (bar := studio.window.findChild(TeachBar)).action.trigger()
+    (bar := studio.window.teach_bar).action.trigger()
     bar.by_folder.click()
-    wait(lambda: bar.teacher.fit and not bar.teacher.busy)
-    assert (bar.teacher.fit.examples, bar.teacher.fit.classes) == (4, ["jet", "seat"])
+    wait(lambda: bar.teaching.fit and not bar.teaching.busy)
+    assert (bar.teaching.fit.examples, bar.teaching.fit.classes) == (4, ["jet", "seat"])
     results = {entry.name: studio.workspace.result(id) for id, entry in studio.workspace.entries.items()}
     assert (results["6.npy"].label, results["8.npy"].label, results["1.npy"].unsure) == ("seat", "jet", True)

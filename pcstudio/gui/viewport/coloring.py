@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from pcstudio.gui.stage import ramps
-from pcstudio.gui.stage.memo import Memo
-from pcstudio.gui.viewport.annotations import Legend
-from pcstudio.gui.viewport.scene import Surface
-from pcstudio.workspace.inspection import Inspection, Shown
+from pcstudio.gui.viewport import ramps
+from pcstudio.gui.viewport.annotations import RampLegend
+from pcstudio.gui.viewport.camera import TriangleMesh
+from pcstudio.gui.viewport.memo import Memo
+from pcstudio.inference.replies import Shown
+from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.state import Workspace
 
 FILE, HEIGHT, INTENSITY, IMPORTANCE = _OWN = "File's colours", "Height", "Intensity", "What decided"
@@ -41,7 +42,7 @@ class Coloring:
         return self._preferred if self._preferred in self.modes else HEIGHT
 
     @property
-    def legend(self) -> Legend | None:
+    def legend(self) -> RampLegend | None:
         return {INTENSITY: ramps.INTENSITY_LEGEND, IMPORTANCE: ramps.IMPORTANCE_LEGEND}.get(self.mode)
 
     def choose(self, mode: str) -> None:
@@ -78,17 +79,17 @@ class Coloring:
             return self._memo(mode, (weights,), lambda: ramps.by_importance(known))
         return self.by_height("whole", shown.points, shown, up)
 
-    def surface(self, shown: Shown, up: np.ndarray) -> Surface | None:
+    def surface(self, shown: Shown, up: np.ndarray) -> TriangleMesh | None:
         """A mesh is drawn as its triangles, unless the colours belong to the points sampled from it."""
         vertices, faces = shown.vertices, shown.faces
         if vertices is None or faces is None or self.mode not in (FILE, HEIGHT):
             return None
         if self.mode == FILE and (colors := shown.vertex_colors) is not None:
-            return self._memo("surface in colour", (), lambda: Surface(vertices, faces, colors))
+            return self._memo("surface in colour", (), lambda: TriangleMesh(vertices, faces, colors))
         return self._memo(
             "surface",
             (up.tobytes(),),
-            lambda: Surface(vertices, faces, ramps.heights(vertices, up, shown.points), ramps.HEIGHTS),
+            lambda: TriangleMesh(vertices, faces, ramps.heights(vertices, up, shown.points), ramps.HEIGHTS),
         )
 
     def damaged(self, points: np.ndarray, shown: Shown, up: np.ndarray) -> np.ndarray:
@@ -104,6 +105,6 @@ class Coloring:
         inspection = self._inspection
         if self.mode != IMPORTANCE:
             return None
-        inspection.ask("importance")
-        current = inspection.outcome is not None and inspection.outcome.trial is inspection.trial
-        return inspection.details.get("importance") if current and inspection.trial.damages == damaged else None
+        weights = inspection.importance()
+        current = inspection.outcome is not None and inspection.outcome.perturbation is inspection.perturbation
+        return weights if current and inspection.perturbation.damages == damaged else None

@@ -25,7 +25,7 @@ _PICK_REACH = 24.0
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class TriangleMesh:
     vertices: np.ndarray
     faces: np.ndarray
     values: np.ndarray
@@ -45,7 +45,7 @@ class Pane:
     """From the frame whose axes are drawn to the stage's."""
     caption: str = ""
     note: str = ""
-    surface: Surface | None = None
+    surface: TriangleMesh | None = None
     """Drawn in the points' place."""
 
     @property

@@ -1,4 +1,4 @@
-"""Keeps the 3D view in step with the object on screen, and lends it to the features."""
+"""Keeps the 3D view in step with the object on screen, and lends it to the panels."""
 
 from collections.abc import Callable
 
@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from pcstudio.geometry.region import Region
 from pcstudio.geometry.rotation import up_vector
-from pcstudio.gui.stage.coloring import Coloring
-from pcstudio.gui.stage.panes import NEIGHBOURS, ORIGINAL, REBUILT, ROTATED, Panes
-from pcstudio.gui.viewport.scene import Pane
-from pcstudio.gui.viewport.view import Outline, View
+from pcstudio.gui.viewport.camera import Pane
+from pcstudio.gui.viewport.coloring import Coloring
+from pcstudio.gui.viewport.panes import NEIGHBOURS, ORIGINAL, REBUILT, ROTATED, Panes
+from pcstudio.gui.viewport.widget import Outline, ViewportWidget
 from pcstudio.gui.widgets import Debounce, column
-from pcstudio.workspace.inspection import Inspection, Shown
+from pcstudio.inference.replies import Shown
+from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 
@@ -21,9 +22,9 @@ from pcstudio.workspace.state import Workspace
 _SLOW_MILLISECONDS = 250
 
 
-class Viewport:
+class ViewportController:
     def __init__(self, workspace: Workspace, inspection: Inspection) -> None:
-        self.view = View()
+        self.view = ViewportWidget()
         self.coloring = Coloring(workspace, inspection)
         self.bars = column(spacing=0)
         self.tab = ORIGINAL
@@ -39,7 +40,7 @@ class Viewport:
         self._refresh = Debounce(self.view, 0, self.refresh)
         self._still_loading = Debounce(self.view, _SLOW_MILLISECONDS, self.refresh)
         inspection.shown_changed.connect(self._show_another)
-        inspection.trial_changed.connect(self._follow_trial)
+        inspection.perturbation_changed.connect(self._follow_perturbation)
         for event in (inspection.outcome_changed, inspection.details_changed, workspace.current_changed):
             event.connect(self._refresh)
         workspace.selection_changed.connect(self._still_loading)
@@ -131,9 +132,9 @@ class Viewport:
         self._refresh()
         self.shown_changed.emit()
 
-    def _follow_trial(self) -> None:
+    def _follow_perturbation(self) -> None:
         if self.tab in (ORIGINAL, ROTATED):
-            self.tab = ROTATED if self._inspection.trial.active else ORIGINAL
+            self.tab = ROTATED if self._inspection.perturbation.active else ORIGINAL
         self._refresh()
 
     def _click(self, point: int) -> None:

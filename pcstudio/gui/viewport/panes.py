@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from pcstudio.geometry.rotation import stand_upright
-from pcstudio.gui.stage import ramps
-from pcstudio.gui.stage.coloring import Coloring
-from pcstudio.gui.stage.memo import Memo
-from pcstudio.gui.viewport.scene import Pane
-from pcstudio.workspace.inspection import Inspection, Shown
+from pcstudio.gui.viewport import ramps
+from pcstudio.gui.viewport.camera import Pane
+from pcstudio.gui.viewport.coloring import Coloring
+from pcstudio.gui.viewport.memo import Memo
+from pcstudio.inference.replies import Shown
+from pcstudio.workspace.inspection import Inspection
 
 ORIGINAL, ROTATED, ALIGNED, REBUILT, SIDE_BY_SIDE, NEIGHBOURS = TABS = (
     "Original",
@@ -53,7 +54,7 @@ class Panes:
     def _tried(self, shown: Shown, up: np.ndarray) -> Pane:
         """Under damage, exactly the points that the model read."""
         outcome = self._inspection.outcome
-        if outcome is None or not outcome.trial.damages:
+        if outcome is None or not outcome.perturbation.damages:
             return self._original(shown, up)
         points = self._memo("damaged", (outcome,), lambda: shown.normalised(outcome.points))
         return replace(_EMPTY, points=points, colors=self._coloring.damaged(points, shown, up))
@@ -64,11 +65,11 @@ class Panes:
             notes.append("Stood on the up direction that moment predicts")
         elif inspection.seed:
             notes.append(f"Random rotation, seed {inspection.seed}")
-        if inspection.outcome and inspection.outcome.trial.damages:
+        if inspection.outcome and inspection.outcome.perturbation.damages:
             notes.append(f"{len(inspection.outcome.points):,} points reach the model")
         axes = np.eye(3) if inspection.upright else stand_upright(up)
         note = " · ".join(notes) or "Not turned yet: press R"
-        return replace(self._tried(shown, up), turn=axes @ inspection.trial.rotation, axes=axes, note=note)
+        return replace(self._tried(shown, up), turn=axes @ inspection.perturbation.rotation, axes=axes, note=note)
 
     def _aligned(self, shown: Shown, up: np.ndarray) -> Pane:
         if (outcome := self._inspection.outcome) is None:
@@ -78,26 +79,24 @@ class Panes:
 
     def _rebuilt(self, shown: Shown, up: np.ndarray) -> Pane:
         inspection = self._inspection
-        inspection.ask("rebuild")
-        if (rebuilt := inspection.details.get("rebuild")) is None or inspection.outcome is None:
+        if (rebuilt := inspection.rebuilt()) is None or inspection.outcome is None:
             return replace(_EMPTY, note="Rebuilding…")
-        points = self._memo("rebuilt", (rebuilt,), lambda: shown.normalised(rebuilt["points"]))
+        points = self._memo("rebuilt", (rebuilt,), lambda: shown.normalised(rebuilt.points))
         colors = self._coloring.by_height("rebuilt", points, shown, up)
-        return Pane(points, colors, inspection.outcome.aligning, np.eye(3), note="By riae, from its code alone")
+        return Pane(
+            points, colors, inspection.outcome.aligning, np.eye(3), note=f"By {rebuilt.model}, from its code alone"
+        )
 
     def _neighbours(self, shown: Shown, up: np.ndarray) -> list[Pane]:
-        self._inspection.ask("neighbours", point=self.picked)
-        if (found := self._inspection.details.get("neighbours")) is None:
+        if (found := self._inspection.neighbours(self.picked)) is None:
             return [replace(_EMPTY, note="Asking riae…")]
-        points = self._memo("neighbours", (found,), lambda: shown.normalised(found["points"]))
+        points = self._memo("neighbours", (found,), lambda: shown.normalised(found.points))
 
-        def pane(kind: str, caption: str, note: str) -> Pane:
-            colors = self._memo(
-                kind, (found,), lambda: ramps.by_neighbourhood(len(points), found["point"], found[kind])
-            )
+        def pane(near: np.ndarray, caption: str, note: str) -> Pane:
+            colors = self._memo(caption, (found,), lambda: ramps.by_neighbourhood(len(points), found.point, near))
             return Pane(points, colors, stand_upright(up), stand_upright(up), caption, note)
 
         return [
-            pane("in_space", "Neighbours in space", "Click any point"),
-            pane("in_features", "In riae's feature space", "Points that look alike to the network"),
+            pane(found.in_space, "Neighbours in space", "Click any point"),
+            pane(found.in_features, "In riae's feature space", "Points that look alike to the network"),
         ]

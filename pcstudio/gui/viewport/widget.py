@@ -21,14 +21,14 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui import theme
-from pcstudio.gui.viewport.annotations import Legend, paint_legend, paint_pane
+from pcstudio.gui.viewport.annotations import RampLegend, paint_legend, paint_pane
+from pcstudio.gui.viewport.camera import STANDARD_VIEWS, Camera, Pane, cells
 from pcstudio.gui.viewport.opengl import graphics
-from pcstudio.gui.viewport.scene import STANDARD_VIEWS, Camera, Pane, cells
 from pcstudio.gui.widgets import Debounce
 from pcstudio.workspace.signal import Signal
 
 if TYPE_CHECKING:
-    from pcstudio.gui.viewport.canvas import Canvas
+    from pcstudio.gui.viewport.canvas import VtkCanvas
 
 Outline = Literal["lasso", "box"]
 
@@ -42,7 +42,7 @@ _ZOOMS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
 
 
 class _Overlay(QWidget):
-    def __init__(self, view: "View") -> None:
+    def __init__(self, view: "ViewportWidget") -> None:
         super().__init__(view)
         self._view = view
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -52,7 +52,7 @@ class _Overlay(QWidget):
             self._view.annotate(painter)
 
 
-class View(QWidget):
+class ViewportWidget(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.camera = Camera()
@@ -62,8 +62,8 @@ class View(QWidget):
         self.clicked: Signal[[int]] = Signal()
         """With the index of the point in its pane."""
         self.pressed: Signal[[]] = Signal()
-        self.canvas: Canvas | None = None
-        self._legend: Legend | None = None
+        self.canvas: VtkCanvas | None = None
+        self._legend: RampLegend | None = None
         self._message = ""
         self._fitted = self._tightly = True
         self._moving = False
@@ -82,9 +82,9 @@ class View(QWidget):
         theme.watch(self, self.redraw)
 
     def start(self) -> None:
-        from pcstudio.gui.viewport.canvas import Canvas
+        from pcstudio.gui.viewport.canvas import VtkCanvas
 
-        self.canvas = Canvas(self)
+        self.canvas = VtkCanvas(self)
         self.canvas.setGeometry(self.rect())
         self.canvas.lower()
         self.redraw()
@@ -97,7 +97,7 @@ class View(QWidget):
             self.canvas.release()
             self.canvas = None
 
-    def show_panes(self, panes: list[Pane], legend: Legend | None, message: str, tightly: bool) -> None:
+    def show_panes(self, panes: list[Pane], legend: RampLegend | None, message: str, tightly: bool) -> None:
         fresh = bool(panes) and not (self.panes and self.panes[0].points is panes[0].points)
         self.panes, self._legend, self._message, self._tightly = panes, legend, message, tightly
         if self._fitted:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcstudio.gui.viewport.annotations import Legend
+from pcstudio.gui.viewport.annotations import RampLegend
 
 _RANGE_POINTS = 10_000
 _OTHER, _NEIGHBOUR, _PICKED = (158, 167, 182), (255, 140, 26), (229, 40, 90)
@@ -18,8 +18,8 @@ HEIGHTS = _ramp("#4f6df0", "#35a4ee", "#38cfc0", "#8fe07a", "#fbdc55")
 _INTENSITIES = _ramp("#4b3f9e", "#b04aa8", "#f5765f", "#ffd36b")
 _IMPORTANCES = _ramp("#98a6bd", "#e7c86e", "#ff8c1a", "#ee2c3c")
 
-INTENSITY_LEGEND = Legend(_INTENSITIES, "weak", "strong")
-IMPORTANCE_LEGEND = Legend(_IMPORTANCES, "ignored", "decisive")
+INTENSITY_LEGEND = RampLegend(_INTENSITIES, "weak", "strong")
+IMPORTANCE_LEGEND = RampLegend(_IMPORTANCES, "ignored", "decisive")
 
 
 def _through(ramp: np.ndarray, shares: np.ndarray) -> np.ndarray:

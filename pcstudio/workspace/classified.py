@@ -1,0 +1,203 @@
+"""The collection, with the picked model's answers."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from pcstudio.errors import ModelError
+from pcstudio.inference.replies import Direction, Reading, Result
+from pcstudio.inference.requests import Row
+from pcstudio.models.card import model_stamp
+from pcstudio.settings.names import AXES, DEFAULT_MODEL, Axis
+from pcstudio.workspace.cache import Cache
+from pcstudio.workspace.collection import Collection, Ids
+from pcstudio.workspace.result_index import ResultIndex
+from pcstudio.workspace.signal import Signal
+
+_KEPT_KEYS = 8
+
+
+class ClassifiedCollection(Collection):
+    """Keeps a result and an embedding for each object, under the picked model and up axis."""
+
+    def __init__(self, folder: Path) -> None:
+        self.complaints: deque[str] = deque()
+        """Trouble with the saved workspace that the user has not yet been told of."""
+        self.wake: Callable[[], None] = lambda: None
+        """Called, from any thread, when a complaint arrives."""
+        super().__init__(folder, self._complain)
+        self.answered: Signal[[Ids]] = Signal()
+        self.answers_reset: Signal[[]] = Signal()
+        self.overridden: Signal[[]] = Signal()
+        self.files_changed: Signal[[Ids]] = Signal()
+        self.override_title = ""
+        self.override_model: str | None = None
+        self._overrides: Mapping[str, Result] | None = None
+        self._flags: dict[str, Mapping[str, str]] = {}
+        self._answers = ResultIndex()
+        self._cache = Cache(folder)
+        self.removed.connect(self._forget)
+        self.model: str = DEFAULT_MODEL
+        self.up: Axis | None = self.setting("up") if self.setting("up") in AXES else None
+        self.answers_key = ""
+        try:
+            self.set_model(self.setting("model", DEFAULT_MODEL))
+        except ModelError as error:
+            self._complain(f"{error}. Using {DEFAULT_MODEL} instead.")
+            self.set_model(DEFAULT_MODEL)
+
+    def close(self) -> None:
+        self._store.close()
+        self._cache.close()
+
+    def set_model(self, model: str | Path) -> None:
+        """Also notices new weights under the same name. Raises ModelError, and then changes nothing."""
+        self._ask(str(model), self.up)
+
+    def set_up(self, up: Axis | None) -> None:
+        self._ask(self.model, up)
+
+    def up_of(self, id: str) -> Direction | None:
+        return self.entries[id].up or self.up
+
+    def row(self, id: str, label: str = "") -> Row:
+        """The object as requests name it."""
+        entry = self.entries[id]
+        return Row(id, entry.source, self.up_of(id), entry.name, label)
+
+    def is_scene(self, id: str) -> bool:
+        entry = self.entries[id]
+        return id in self._children or (entry.facts is not None and entry.facts.scene and not entry.whole)
+
+    def set_scene(self, id: str, scene: bool) -> None:
+        self.entries[id].whole = not scene
+        self._store.save([self.entries[id]], "place")
+        self.changed.emit([id])
+        self.answered.emit([id])
+
+    def is_answered(self, id: str) -> bool:
+        return id in self._answers.results
+
+    def model_result(self, id: str) -> Result | None:
+        result = self._answers.results.get(id)
+        return result if result and result.top and not self.is_scene(id) else None
+
+    def result(self, id: str) -> Result | None:
+        if self._overrides is not None and id in self._overrides and id in self._answers.results:
+            return None if self.is_scene(id) else self._overrides[id]
+        return self.model_result(id)
+
+    def unsure_count(self) -> int:
+        results = self._answers.results if self._overrides is None else self._overrides
+        return sum(1 for id, result in results.items() if result.unsure and self.result(id))
+
+    def embeddings(self, ids: Iterable[str] | None = None) -> tuple[Ids, np.ndarray]:
+        wanted = self.entries if ids is None else ids
+        return self._answers.embeddings(id for id in wanted if id in self.entries and not self.is_scene(id))
+
+    def similar(self, id: str, count: int) -> list[tuple[str, float]]:
+        return [pair for pair in self._answers.similar(id, 4 * count) if not self.is_scene(pair[0])][:count]
+
+    def thumbnail(self, id: str) -> bytes | None:
+        """A PNG."""
+        return self._cache.thumbnail(id)
+
+    def record(self, readings: Iterable[Reading]) -> None:
+        """Takes in what the inference process found."""
+        touched, answers = [], []
+        for reading in readings:
+            if (entry := self.entries.get(reading.id)) is None:
+                continue
+            touched.append(entry)
+            entry.missing = reading.stamp is None
+            if entry.missing:
+                continue
+            if isinstance(found := reading.outcome, str):
+                entry.stamp, entry.error = reading.stamp, found
+            else:
+                entry.stamp, entry.error, entry.facts = reading.stamp, "", found.facts
+                self._cache.keep_thumbnail(entry, found.thumbnail)
+                answers.append((entry, found.result, found.embedding))
+        for entry, result, embedding in answers:
+            self._put(entry.id, result, embedding)
+        self._store.save_readings(touched)
+        self._cache.keep(self.answers_key, answers)
+        self.changed.emit([entry.id for entry in touched])
+        if answers:
+            self.answered.emit([entry.id for entry, _, _ in answers])
+
+    def recall(self) -> Iterator[None]:
+        """Brings back saved answers, a page a step."""
+        key = self.answers_key
+        for page in self._cache.recall(key):
+            if key != self.answers_key:
+                return
+            good = [saved for saved in page if saved[0] in self.entries and self.entries[saved[0]].stamp == saved[1]]
+            for id, _, result, embedding in good:
+                self._put(id, result, embedding)
+            self.changed.emit(ids := [saved[0] for saved in good])
+            self.answered.emit(ids)
+            yield
+
+    def set_missing(self, ids: Ids, missing: bool) -> None:
+        for id in ids:
+            self.entries[id].missing = missing
+        self.changed.emit(ids)
+
+    def invalidate(self, ids: Ids) -> None:
+        """Forgets all that was read from these objects' files, and keeps their labels."""
+        for id in ids:
+            entry = self.entries[id]
+            entry.stamp, entry.error, entry.missing = None, "", False
+            self._answers.drop(id)
+        self._cache.forget(ids)
+        self.changed.emit(ids)
+        self.files_changed.emit(ids)
+
+    def override_results(
+        self, results: Mapping[str, Result] | None, title: str = "taught", model: str | None = None
+    ) -> None:
+        """Shows these in place of the model's results, until None ends it or the model changes."""
+        self._overrides = results
+        self.override_title, self.override_model = ("", None) if results is None else (title, model)
+        self.changed.emit(list(self.entries))
+        self.overridden.emit()
+
+    def set_flags(self, owner: str, flags: Mapping[str, str]) -> None:
+        touched = {*self._flags.get(owner, ()), *flags}
+        self._flags[owner] = flags
+        self.changed.emit([id for id in touched if id in self.entries])
+
+    def flags(self, id: str) -> list[str]:
+        return [flags[id] for flags in self._flags.values() if id in flags]
+
+    def _ask(self, model: str, up: Axis | None) -> None:
+        key = hashlib.blake2b(ascii((model, model_stamp(model), up)).encode(), digest_size=8).hexdigest()
+        if key == self.answers_key:
+            return
+        self.model, self.up, self.answers_key = model, up, key
+        keys = [key, *(other for other in self.setting("answer_keys", []) if other != key)]
+        for stale in keys[_KEPT_KEYS:]:
+            self._cache.forget_key(stale)
+        for name, value in (("model", model), ("up", up), ("answer_keys", keys[:_KEPT_KEYS])):
+            self.set_setting(name, value)
+        self._answers = ResultIndex()
+        self.override_results(None)
+        self.answers_reset.emit()
+
+    def _put(self, id: str, result: Result, embedding: np.ndarray) -> None:
+        if not self._answers.results:
+            self._answers.reserve(len(self.entries), len(embedding))
+        self._answers.put(id, result, embedding)
+
+    def _forget(self, ids: Ids) -> None:
+        for id in ids:
+            self._answers.drop(id)
+        self._cache.forget(ids)
+
+    def _complain(self, text: str) -> None:
+        self.complaints.append(text)
+        self.wake()

@@ -1,0 +1,45 @@
+"""A data set's objects as rows of the table, and as pictures."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pcstudio.inference.requests import DrawSamples, ListDataset, Row
+from pcstudio.settings.events import DataSummary
+from pcstudio.settings.job import DataUp
+from pcstudio.workspace.collection import Ids
+from pcstudio.workspace.objects import Entry
+from pcstudio.workspace.session import Session
+
+
+def browse(
+    session: Session,
+    dataset: str,
+    up: DataUp | None,
+    title: str,
+    *,
+    keys: list[str] | None = None,
+    label: str | None = None,
+    then: Callable[[Ids], object] = lambda ids: None,
+) -> None:
+    """Shows the objects of these keys, or of this class, or all, until the window closes."""
+
+    def listed(rows: list[Row]) -> None:
+        if (gone := len(keys or ()) - len(rows)) > 0:
+            session.complained.emit(f"{gone} of these objects are no longer in the data set.")
+        entries = (Entry(r.source, r.name, up=r.up, label=r.label, folder=r.label, transient=True) for r in rows)
+        session.add_entries(entries, added)
+
+    def added(ids: Ids) -> None:
+        session.workspace.set_subset(ids, title)
+        session.workspace.select(ids[:1])
+        then(ids)
+
+    session.client.send(ListDataset(dataset, up, keys, label), listed, latest=True)
+
+
+def draw_classes(
+    session: Session, dataset: str, summary: DataSummary, done: Callable[[dict[str, np.ndarray]], object]
+) -> None:
+    """Gives a thumbnail of each class's sample, by the sample's key."""
+    session.client.send(DrawSamples(dataset, summary.up, [one.sample for one in summary.classes]), done, latest=True)

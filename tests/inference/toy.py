@@ -1,0 +1,73 @@
+"""Requests whose handlers need no model. As a program, it is an inference process that knows them."""
+
+import os
+import runpy
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from pcstudio.errors import ReadError
+from pcstudio.inference.messages import Request
+from pcstudio.inference.replies import Classified, Facts, Reading, Result
+from pcstudio.inference.requests import Classify
+from pcstudio.inference.source import digest, stamp_of
+
+COMMAND = (sys.executable, __file__)
+
+
+class Echo(Request[str], module="classify"):
+    value: str
+
+
+class Forever(Request[str], module="classify"):
+    pass
+
+
+class Refuse(Request[None], module="classify"):
+    pass
+
+
+class Crash(Request[None], module="classify"):
+    pass
+
+
+def echo(request, context):
+    print("noise on standard output")
+    return request.value
+
+
+def forever(request, context):
+    while True:
+        yield "alive"
+        time.sleep(0.01)
+
+
+def refuse(request, context):
+    raise ReadError("cut short")
+
+
+def classify(request, context):
+    """A file's text is its class."""
+    for row in request.rows:
+        path, outcome = Path(row.source.path), "gone"
+        if stamp := stamp_of(row.source.path):
+            text = path.read_text()
+            if text == "crash":
+                os._exit(11)
+            while text == "slow" and not path.with_name("go").exists():
+                context.check()
+                time.sleep(0.005)
+            result = Result(text if request.model == "moment" else request.model, 1, False, ((text, 1),))
+            outcome = Classified(Facts(1, False, (1, 1, 1), 1, digest=digest(path)), result, np.ones(2), text.encode())
+        yield [Reading(row.id, stamp, outcome)]
+    return []
+
+
+if __name__ == "__main__":
+    for kind, handler in {Echo: echo, Forever: forever, Refuse: refuse, Classify: classify}.items():
+        kind.handler(handler)
+    Crash.handler(lambda request, context: os._exit(9))
+    sys.modules["pcstudio.inference.handlers.classify"] = sys.modules[__name__]
+    runpy.run_module("pcstudio.inference", run_name="__main__")
