@@ -1,24 +1,20 @@
-"""`predict`, preparation included, beside the plain reference networks on the same device."""
+"""`predict`, preparation included, beside the reference reference networks on the same device."""
 
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 import torch
 
 import pcstudio
-from benchmarks.tools import SHARED, best_seconds, clouds
+from benchmarks.tools import best_seconds, clouds
 from pcstudio.models import kernels
 from pcstudio.models.device import pick_device
+from reference import dagcn, riae
 
 
-def plain_networks(device: torch.device) -> dict[str, Callable[[torch.Tensor], torch.Tensor]]:
+def reference_networks(device: torch.device) -> dict[str, Callable[[torch.Tensor], torch.Tensor]]:
     """Each model's baseline, which for moment is DGCNN."""
-    sys.dont_write_bytecode = True
-    sys.path.append(str(SHARED / "reference"))
-    dagcn, riae = import_module("dagcn"), import_module("riae")
     encoder = riae.AutoEncoder().to(device).eval()
     return {
         "moment": dagcn.Classifier(levels=1, adaptive=False).to(device).eval(),
@@ -28,7 +24,7 @@ def plain_networks(device: torch.device) -> dict[str, Callable[[torch.Tensor], t
 
 
 @torch.no_grad()
-def plain_seconds(network: Callable[[torch.Tensor], torch.Tensor], device: torch.device, size: int) -> float:
+def reference_seconds(network: Callable[[torch.Tensor], torch.Tensor], device: torch.device, size: int) -> float:
     points = torch.tensor(np.stack(clouds(size, 1024)), dtype=torch.float32, device=device)
     return best_seconds(lambda: network(points).cpu()) / size
 
@@ -36,20 +32,27 @@ def plain_seconds(network: Callable[[torch.Tensor], torch.Tensor], device: torch
 def measure() -> Iterator[tuple[str, float, str]]:
     kernels.require()
     device = pick_device()
-    baselines = plain_networks(device) if SHARED.is_dir() else {}
+    baselines = reference_networks(device)
     for name, count in (("moment", 512), ("riae", 48), ("dagcn", 48)):
         model, batch = pcstudio.load_model(name), clouds(count, 1024)
         seconds = best_seconds(partial(model.predict, batch)) / count
         yield f"{name}, {count} clouds of 1024 points, on {device}", seconds * 1e3, "ms a cloud"
-        for size in (1, 8 if device.type == "cpu" else 32) if baselines else ():
-            plain, baseline = plain_seconds(baselines[name], device, size), "DGCNN" if name == "moment" else name
-            yield f"  against plain {baseline} in batches of {size}, at {plain * 1e3:.0f} ms", plain / seconds, "x"
+        for size in (1, 8 if device.type == "cpu" else 32):
+            reference, baseline = (
+                reference_seconds(baselines[name], device, size),
+                "DGCNN" if name == "moment" else name,
+            )
+            yield (
+                f"  against reference {baseline} in batches of {size}, at {reference * 1e3:.0f} ms",
+                reference / seconds,
+                "x",
+            )
         for points in (1024, 1_000_000):
             yield (
                 f"  one cloud of {points:,} points",
                 best_seconds(partial(model.predict, clouds(1, points))) * 1e3,
                 "ms",
             )
-        with kernels.plain():
+        with kernels.disabled():
             before = best_seconds(partial(model.predict, batch[:16]), 1) / 16
         yield "  before the kernels are compiled", before * 1e3, "ms a cloud"

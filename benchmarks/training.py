@@ -1,4 +1,4 @@
-"""Epochs through `pcstudio train` beside the plain references, and the work around them."""
+"""Epochs through `pcstudio train` beside the reference networks, and the work around them."""
 
 import subprocess
 import sys
@@ -19,19 +19,20 @@ from pcstudio.jobs.folder import JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.requests import evaluation_job
 from pcstudio.models import kernels
+from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.monitor import Monitor
-from pcstudio.settings.job import new_architecture
-from pcstudio.settings.recipe import plan
 from pcstudio.training.augment import augment
+from pcstudio.training.recipes import plan
 
-PLAIN_BATCH = 32
+REFERENCE_BATCH = 32
 RACE_EPOCHS = 30
-_PLAIN_STEP = f"""
-import sys, time, torch, dagcn, riae
+_REFERENCE_STEP = f"""
+import sys, time, torch
+from reference import dagcn, riae
 name, device = sys.argv[1:]
 torch.set_default_device(device)
 network = riae.AutoEncoder() if name == "riae" else dagcn.Classifier(40, 20, *(1, False) * (name == "DGCNN"))
-for size in (2, *[{PLAIN_BATCH}] * (1 if device == "cpu" else 10)):
+for size in (2, *[{REFERENCE_BATCH}] * (1 if device == "cpu" else 10)):
     points, labels = riae.standardise(torch.randn(size, 1024, 3)), torch.zeros(size, dtype=torch.long)
     start = time.perf_counter()
     inputs = (points, riae.estimate_normals(points)) if name == "riae" else (network(points), labels)
@@ -82,7 +83,7 @@ def _race(data: Path, run: Path) -> Iterator[tuple[str, float, str]]:
 def measure() -> Iterator[tuple[str, float, str]]:
     kernels.require()
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    batch, recipe = torch.randn(128, 1024, 3), plan(new_architecture("moment"), "tuned", 9843, {})[1]
+    batch, recipe = torch.randn(128, 1024, 3), plan(ARCHITECTURES["moment"], "tuned", 9843, {})[1]
     seconds = best_seconds(lambda: augment(batch, torch.full((128,), 1024), 1024, recipe, True, True), 10)
     yield "moment's augmentation on the CPU, a cloud", 1000 * seconds / 128, "ms"
 
@@ -91,17 +92,20 @@ def measure() -> Iterator[tuple[str, float, str]]:
         small, large = (_data_set(Path(name, f"{count}.npz"), count) for count in counts)
         for model, baseline, data, size in (
             ("moment", "DGCNN", large, 128),
-            ("dagcn", "dagcn", small, PLAIN_BATCH),
-            ("riae", "riae", small, PLAIN_BATCH),
+            ("dagcn", "dagcn", small, REFERENCE_BATCH),
+            ("riae", "riae", small, REFERENCE_BATCH),
         ):
             seconds, peak = _epoch(data, model, size, device)
             yield f"{model}: an epoch of dense batches of {size} on {device}, an object", 1000 * seconds, "ms"
             yield f"{model}: peak memory", peak, "GB"
-            if SHARED.is_dir():
-                printed, process_peak = _watched("-c", _PLAIN_STEP, baseline, device, folder=SHARED / "reference")
-                plain, gpu_peak = map(float, printed.split())
-                yield f"{model}: speed against plain {baseline} in batches of {PLAIN_BATCH}", plain / seconds, "x"
-                yield f"plain {baseline}: peak memory", gpu_peak or process_peak, "GB"
+            printed, process_peak = _watched("-c", _REFERENCE_STEP, baseline, device, folder=Path(__file__).parents[1])
+            reference, gpu_peak = map(float, printed.split())
+            yield (
+                f"{model}: speed against reference {baseline} in batches of {REFERENCE_BATCH}",
+                reference / seconds,
+                "x",
+            )
+            yield f"reference {baseline}: peak memory", gpu_peak or process_peak, "GB"
         if device == "cuda" and SHARED.is_dir():
             yield from _race(SHARED / "data" / "modelnet40", Path(name, "race"))
         for data in (small, large):

@@ -11,7 +11,7 @@ import torch
 
 from pcstudio.datasets.layouts import list_dataset, locate
 from pcstudio.datasets.objects import load_objects
-from pcstudio.evaluation.calibration import Sample, balanced_draw, calibrate_on, read_sample
+from pcstudio.evaluation.calibration import Sample, balanced_draw, calibrate, read_sample
 from pcstudio.models import kernels
 from pcstudio.models.card import model_folder
 from pcstudio.models.folder import load_model, save_model
@@ -45,7 +45,7 @@ def main(dataset: str, name: str) -> None:
     drawn = balanced_draw(labels, OBJECTS)
     np.random.default_rng(0).shuffle(drawn)
     known, held = np.array_split(drawn, 2)
-    model = calibrate_on(
+    model = calibrate(
         model,
         read_sample(model, [objects.cloud(index) for index in known], labels[known], len(known)),
         unseen_sample(model, objects.points[held], labels[held]),

@@ -18,13 +18,13 @@ from pcstudio.models.card import ModelCard, Preparation, Provenance, model_folde
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.model import Model
 from pcstudio.models.network import build_network
+from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.monitor import Monitor
-from pcstudio.settings.job import new_architecture
 
 DESCRIPTIONS = {
     "moment": "Fast, and the same answer in any pose; better still when told which way is up",
     "riae": "Rotation-invariant auto-encoder (Liu et al. 2023) with a linear SVM",
-    "dagcn": "Adaptive graph convolution (Zhou et al. 2024); objects must stand upright",
+    "dagcn": "Adaptive graph convolution (Zhou et al. 2024); reads objects upright",
 }
 DATA = "ModelNet40's training split"
 TERMS = "ModelNet, Wu et al. 2015; headings by Sedaghat et al. 2017. For academic research."
@@ -35,7 +35,7 @@ def converted(dataset: str, name: str, weights: Path) -> Model:
     objects = load_objects(listing, ("train",), Monitor())
     card = ModelCard(
         name=name,
-        architecture=new_architecture(name),
+        architecture=ARCHITECTURES[name],
         classes=listing.classes,
         preparation=Preparation(fill_to=1024),
         training=Provenance(
@@ -44,7 +44,7 @@ def converted(dataset: str, name: str, weights: Path) -> Model:
     )
     model = Model(card, build_network(card.architecture, len(card.classes)))
     model.network.load_state_dict(load_file(weights))
-    if name == "riae":
+    if not card.traits.supervised:
         embeddings = model.embed([objects.cloud(index) for index in np.arange(len(objects))])
         model.head = fit_svm(embeddings, objects.labels(card.classes), len(card.classes))
     return model
@@ -57,6 +57,7 @@ def main(dataset: str, name: str, weights: str) -> None:
         weight.data = weight.data.half().float()
     training = model.card.training.model_copy(update={"data": DATA, "terms": TERMS})
     card = model.card.model_copy(update={"name": name, "description": DESCRIPTIONS[name], "training": training})
+    card = card.model_copy(update={"finds_up": not card.invariant})
     save_model(replace(model, card=card), model_folder(name))
 
 

@@ -12,7 +12,7 @@ SHARED = Path(os.environ.get("PCSTUDIO_SHARED", Path(__file__).resolve().parents
 
 @pytest.fixture(scope="session")
 def shared():
-    """Public data and the plain reference models, which are no part of the project."""
+    """Public data, which is no part of the project."""
     if not SHARED.is_dir():
         pytest.skip("the shared folder is absent")
     return SHARED

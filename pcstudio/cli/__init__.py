@@ -9,6 +9,7 @@ from importlib import import_module
 COMMANDS = {
     "classify": "Print each file's class.",
     "info": "Describe point cloud and mesh files.",
+    "inspect": "Write an object aligned, rebuilt and as 2D views.",
     "teach": "Make a model for your own classes from a few examples.",
     "split": "Split a scanned scene into objects.",
     "train": "Train a model on a data set.",
@@ -44,6 +45,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    """The `pcstudio` command."""
     # Importing torch makes a million long-lived objects; sweeping them, on the way in and out, costs half a second.
     gc.set_threshold(200_000, 50, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):

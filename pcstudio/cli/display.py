@@ -1,68 +1,75 @@
-"""Showing a job in the terminal: bars and notes on standard error, tables on standard output."""
+"""Showing a task in the terminal: bars and notes on standard error, results on standard output."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, TaskProgressColumn, TextColumn
-from rich.progress import Progress as Bars
 from rich.table import Column, Table
 from rich.text import Text
 
 from pcstudio.evaluation import tables
-from pcstudio.settings.events import Begun, Event, Progress, State, Step, describe, duration
-
-
-def _console(stderr: bool) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+from pcstudio.evaluation.results import REPORT_FILE, Evaluation, StudyResult
+from pcstudio.jobs.folder import JobFolder
+from pcstudio.jobs.worker import pause_on_interrupt
+from pcstudio.models.memory import reuse_freed_memory
+from pcstudio.monitor import Monitor
+from pcstudio.settings.job import MODEL_FOLDER
+from pcstudio.tasks.progress import Bars
+from pcstudio.tasks.running import leads
 
 
 @contextmanager
-def show_events(quiet: bool) -> Iterator[Callable[[Event], None]]:
-    if quiet:
-        yield lambda event: None
+def job_monitor(quiet: bool, pausable: bool = True) -> Iterator[Monitor]:
+    """Gives this process over to a job: freed memory is kept for it, and Ctrl+C asks it to pause."""
+    reuse_freed_memory()
+    with closing(Bars()) as bars, pause_on_interrupt() if pausable else nullcontext(lambda: None) as interrupted:
+        yield Monitor(*([] if quiet else [bars]), request=interrupted)
+
+
+def print_results(folder: JobFolder) -> None:
+    """Of a job that has ended."""
+    if not leads():
         return
-    console = _console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(24), TaskProgressColumn()
-    bars = Bars(
-        *columns,
-        TextColumn("{task.fields[detail]}", markup=False),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        refresh_per_second=2,
-        redirect_stdout=False,
-    )
-    training, stage = (bars.add_task("", detail="", visible=False) for _ in range(2))
+    if (kind := folder.job().kind) == "train":
+        print(folder.path / MODEL_FOLDER)
+    elif kind == "study" and (study := folder.result(StudyResult)):
+        print_table(tables.study_table(study))
+        print(study.caption)
+    elif evaluation := folder.result(Evaluation):
+        print_evaluation(evaluation, as_json=False)
+    print_report_path(folder)
 
-    def show(event: Event) -> None:
-        match event:
-            case Progress():
-                going = event.done < event.total
-                bars.reset(
-                    stage, description=event.stage, completed=event.done, total=event.total, visible=going, detail=""
-                )
-            case Begun():
-                bars.reset(training, description="Training", completed=int(event.epoch), total=event.epochs, detail="")
-                bars.update(training, visible=True)
-            case Step():
-                detail = f"loss {event.losses['total']:.3f}  {event.objects_per_second:.0f} objects/s"
-                bars.update(training, completed=event.epoch, detail=f"{detail}  {duration(event.seconds_left)} left")
-        # How the job ended is the command's own last word.
-        if (line := describe(event)) and not (isinstance(event, State) and event.status != "queued"):
-            console.print(line, soft_wrap=True)
 
-    with bars:
-        yield show
+def print_report_path(folder: JobFolder) -> None:
+    """If the job wrote a report."""
+    if (folder.path / REPORT_FILE).is_file():
+        print(f"Report: {folder.path / REPORT_FILE}", file=sys.stderr)
+
+
+def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
+    """As tables, or as a JSON line a model."""
+    if as_json:
+        for model in evaluation.models:
+            scores = {p: o.model_dump(exclude={"predictions", "confidences"}) for p, o in model.outcomes.items()}
+            print(json.dumps({p: score | {"trained_with": model.trained_with} for p, score in scores.items()}))
+        return
+    for table in (tables.class_table(evaluation), tables.robustness_table(evaluation)):
+        if table.rows:
+            print_table(table)
+            print()
+    print_table(tables.summary_table(evaluation))
 
 
 def print_table(table: tables.Table) -> None:
+    """The cells as plain text, never as markup."""
     columns = (Column(Text(title), justify="right" if at else "left") for at, title in enumerate(table.header))
     shown = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for row in table.rows:
         shown.add_row(*map(Text, row))
-    console = _console(stderr=False)
+    console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 1000
     console.print(shown)

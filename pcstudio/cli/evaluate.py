@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Dataset, Device, Flag, Queue, Quiet, Up
+from pcstudio.cli.options import Dataset, Device, Flag, Queue, Quiet, Units, Up
 from pcstudio.settings.names import DEFAULT_MODEL
 
 
@@ -21,6 +21,7 @@ def evaluate(
     out: Path | None = None,
     as_json: Annotated[Flag, Parameter(name="--json")] = False,
     up: Up = None,
+    units: Units = None,
     device: Device = "auto",
     seed: int = 0,
     queue: Queue = True,
@@ -51,10 +52,10 @@ def evaluate(
     seed
         Of the rotations and the thinning.
     """
-    from pcstudio.cli.display import show_events
-    from pcstudio.cli.runner import print_evaluation, start
+    from pcstudio.cli.display import job_monitor, print_evaluation, print_report_path
+    from pcstudio.jobs.folder import JobFolder
     from pcstudio.jobs.requests import evaluation_job
-    from pcstudio.monitor import Monitor
+    from pcstudio.tasks.evaluate import run_evaluation
 
     job = evaluation_job(
         dataset,
@@ -65,15 +66,13 @@ def evaluate(
         robustness=robustness,
         split=split,
         up=up,
+        units=units,
         device=device,
         seed=seed,
     )
+    with job_monitor(quiet, pausable=out is not None) as monitor:
+        evaluation = run_evaluation(job, out, monitor, queue)
+    print_evaluation(evaluation, as_json)
     if out:
-        return start(job, out, quiet=quiet, queue=queue, as_json=as_json)
-
-    from pcstudio.evaluation import evaluate as evaluation
-
-    with show_events(quiet) as show:
-        result = evaluation.evaluate(job, Monitor(show))
-    print_evaluation(result, as_json)
-    return 0
+        print_report_path(JobFolder(out))
+    return int(monitor.failed > 0)

@@ -1,16 +1,19 @@
-"""Options that several of the job commands take."""
+"""Options that several commands take."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import Parameter
+
+from pcstudio.settings.names import DataUp, SignedAxis, Unit
 
 Flag = Annotated[bool, Parameter(negative="")]
 Dataset = Annotated[str, Parameter(help="A data set's folder or file, or demo for a small generated one.")]
 Device = Annotated[str, Parameter(help="auto, cpu, cuda, cuda:1 or mps.")]
 Up = Annotated[
-    Literal["x", "y", "z", "unknown"] | None,
-    Parameter(help="The data set's up axis, where its layout's own is wrong."),
+    DataUp | None, Parameter(help="The data set's up axis, where its own is wrong.", allow_leading_hyphen=True)
 ]
+UpAxis = Annotated[SignedAxis | None, Parameter(allow_leading_hyphen=True)]
+Units = Annotated[Unit | None, Parameter(help="The unit of files that state none.")]
 Recipe = Annotated[str | None, Parameter(help="tuned (the default), paper, fine-tune, or a JSON file of settings.")]
 Epochs = Annotated[int | None, Parameter(help="Passes over the training objects.")]
 Assignments = Annotated[
@@ -22,6 +25,7 @@ Quiet = Annotated[Flag, Parameter(help="Show no progress.")]
 
 
 def changes_of(assignments: tuple[str, ...], epochs: int | None) -> dict[str, Any]:
+    """The settings that --set and --epochs change."""
     from pcstudio.settings.recipe import parse_changes
 
     return parse_changes(assignments) | ({} if epochs is None else {"epochs": epochs})

@@ -29,9 +29,13 @@ def study(
     seed
         Of every run in the study.
     """
-    from pcstudio.cli.runner import start
+    from pcstudio.cli.display import job_monitor, print_results
     from pcstudio.jobs.requests import study_job
+    from pcstudio.tasks.running import start
 
     changes = changes_of(assignments, epochs)
     job = study_job(name, dataset, recipe=recipe, changes=changes, up=up, device=device, seed=seed)
-    return start(job, out, quiet=quiet, queue=queue)
+    with job_monitor(quiet) as monitor:
+        folder = start(job, out, monitor, queue)
+    print_results(folder)
+    return int(monitor.failed > 0)

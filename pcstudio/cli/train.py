@@ -1,11 +1,14 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Assignments, Dataset, Device, Epochs, Flag, Queue, Quiet, Recipe, Up, changes_of
+from pcstudio.cli.options import Assignments, Dataset, Device, Epochs, Flag, Queue, Quiet, Recipe, Units, Up, changes_of
 from pcstudio.errors import UsageError
 from pcstudio.settings.names import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from pcstudio.training.job import TrainingJob
 
 
 def train(
@@ -14,7 +17,7 @@ def train(
     *,
     out: Path | None = None,
     model: str = DEFAULT_MODEL,
-    fine_tune: Flag = False,
+    fine_tune: Annotated[bool | None, Parameter(show_default=False)] = None,
     teachers: Annotated[tuple[str, ...], Parameter(name="--teacher", negative=(), show_default=False)] = (),
     recipe: Recipe = None,
     epochs: Epochs = None,
@@ -22,6 +25,7 @@ def train(
     device: Device = "auto",
     seed: int = 0,
     up: Up = None,
+    units: Units = None,
     test: Flag = False,
     dry_run: Flag = False,
     as_json: Annotated[Flag, Parameter(name="--json")] = False,
@@ -35,9 +39,9 @@ def train(
     out
         The run's folder, new or empty. It is accepted wherever a model is.
     model
-        moment, riae, dagcn, or a model's folder: the architecture to train.
+        An architecture (moment, riae or dagcn), or a model's folder.
     fine_tune
-        Start from that model's weights rather than from scratch.
+        Start from that model's weights rather than from scratch. Unless you say, a model's folder does.
     teachers
         A moment model of the same classes, whose answers are learned beside the labels; repeatable.
     seed
@@ -49,8 +53,9 @@ def train(
     as_json
         With --dry-run: print a JSON line for each finding.
     """
-    from pcstudio.cli.runner import rehearse, start
+    from pcstudio.cli.display import job_monitor, print_results
     from pcstudio.jobs.requests import training_job
+    from pcstudio.tasks.running import start
 
     changes = changes_of(assignments, epochs)
     job = training_job(
@@ -62,11 +67,31 @@ def train(
         changes=changes,
         test=test,
         up=up,
+        units=units,
         device=device,
         seed=seed,
     )
     if dry_run:
-        return rehearse(job, quiet, as_json)
+        return _dry_run(job, quiet, as_json)
     if out is None:
         raise UsageError("train needs --out, a new folder for the run")
-    return start(job, out, quiet=quiet, queue=queue)
+    with job_monitor(quiet) as monitor:
+        folder = start(job, out, monitor, queue)
+    print_results(folder)
+    return int(monitor.failed > 0)
+
+
+def _dry_run(job: "TrainingJob", quiet: bool, as_json: bool) -> int:
+    from pcstudio.cli.display import job_monitor, print_table
+    from pcstudio.evaluation.tables import Table
+    from pcstudio.tasks.train import dry_run
+
+    with job_monitor(quiet, pausable=False) as monitor:
+        if as_json:
+            monitor.listeners = (lambda event: print(event.model_dump_json(), flush=True),)
+        summary, settings = dry_run(job, monitor)
+    if not as_json:
+        print_table(Table(["Class", "Train", "Test"], [[c.name, str(c.train), str(c.test)] for c in summary.classes]))
+        print()
+        print_table(Table(["Setting", "Value"], [[name, str(value)] for name, value in settings.items()]))
+    return 0

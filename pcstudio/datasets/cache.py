@@ -11,10 +11,10 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from pcstudio import formats, geometry
 from pcstudio.datasets.listing import Item
 from pcstudio.errors import PcstudioError
 from pcstudio.formats.output import atomic_write
-from pcstudio.geometry import prepare
 from pcstudio.settings.paths import cache_folder
 
 
@@ -23,8 +23,9 @@ class PointCache:
 
     def __init__(self, name: str) -> None:
         self._path = cache_folder() / "datasets" / f"{_digest(name)}.safetensors"
-        # An upgrade may prepare points another way.
-        self._method = hashlib.sha256(Path(prepare.__file__).read_bytes()).hexdigest()
+        # An upgrade may read or prepare points another way.
+        sources = sorted(file for package in (formats, geometry) for file in Path(package.__path__[0]).glob("*.py"))
+        self._method = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
         self._stored: dict[str, np.ndarray] = {}
         self._used: dict[str, np.ndarray] = {}
 
@@ -34,11 +35,14 @@ class PointCache:
         return self
 
     def get(self, item: Item, make: Callable[[Item], np.ndarray]) -> np.ndarray:
+        """The stored points, or else those from `make`."""
         try:
             status = item.path.stat()
         except OSError:
             return make(item)
-        key = _digest(f"{item.path}|{item.key}|{status.st_size}|{status.st_mtime_ns}|{self._method}")
+        # Files from one archive can agree in name, size and modification time, but not in the other two.
+        identity = status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns
+        key = _digest(f"{item.path}|{item.key}|{identity}|{self._method}")
         self._used[key] = self._stored[key] if key in self._stored else make(item).astype(np.float32, order="C")
         return self._used[key]
 

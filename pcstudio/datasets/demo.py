@@ -14,7 +14,7 @@ _SPLITS: dict[SplitName, range] = {"train": range(24), "test": range(24, 32)}
 
 
 def list_demo() -> Listing:
-    # The generator stands as each object's file, so that a change to it renews the cache.
+    """Six classes of generated objects, whose generator stands as their file."""
     source = Path(examples.__file__)
     items = [
         Item(split, f"{label}_{row:02}", label, source, row)

@@ -8,8 +8,9 @@ from pcstudio.datasets.demo import list_demo
 from pcstudio.datasets.folders import list_folder, list_resampled
 from pcstudio.datasets.listing import Listing
 from pcstudio.errors import ReadError
+from pcstudio.settings.base import legible
 from pcstudio.settings.job import DEMO, DataUp
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis, Unit
 
 
 def locate(dataset: str | Path) -> str:
@@ -22,16 +23,29 @@ def locate(dataset: str | Path) -> str:
     raise ReadError(f"{dataset} does not exist: give a data set's folder or file, or {DEMO}")
 
 
-def list_dataset(dataset: str | Path, up: DataUp | None = None, likely_up: Axis | None = None) -> Listing:
-    """`dataset` is as `locate` gives it. `up` overrides the layout's own, and `likely_up` only a guess."""
-    listing = list_demo() if dataset == DEMO else _recognise(Path(locate(dataset)))
-    if not listing.items:
+def list_dataset(
+    dataset: str | Path,
+    up: DataUp | None = None,
+    likely_up: SignedAxis | None = None,
+    units: Unit | None = None,
+    labelled: bool = False,
+) -> Listing:
+    """`dataset` is as `locate` gives it. `up` overrides the layout's and the files' own, and `likely_up` only a guess.
+
+    `units` serves files that state none. `labelled` is as for `list_folder`.
+    """
+    found = list_demo() if dataset == DEMO else _recognise(Path(locate(dataset)), labelled)
+    if not found.items:
         raise ReadError(f"{dataset} holds no objects")
-    up = up or (likely_up if listing.up_is_guessed else None)
-    return listing if up is None else replace(listing, up=None if up == "unknown" else up)
+    listing = replace(found, name=legible(found.name))
+    if units:
+        listing = replace(listing, read=lambda item: found.read(item).with_unit(units), units=units)
+    if up:
+        return replace(listing, up=None if up == "unknown" else up, up_is_guessed=False)
+    return replace(listing, up=likely_up) if likely_up and listing.up_is_guessed else listing
 
 
-def _recognise(path: Path) -> Listing:
+def _recognise(path: Path, labelled: bool) -> Listing:
     try:
         inside = [entry for entry in path.iterdir() if not entry.name.startswith((".", "__"))] if path.is_dir() else []
         # Unpacking an archive often leaves one more folder around the data.
@@ -43,5 +57,5 @@ def _recognise(path: Path) -> Listing:
     except OSError as error:
         raise ReadError(f"{path} cannot be read: {error.strerror}") from error
     if path.is_dir():
-        return list_folder(path)
+        return list_folder(path, labelled)
     raise ReadError(f"{path} is not a data set: give a folder of objects, or an HDF5 or NPZ file of clouds and labels")

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis, Unit
 
 SplitName = Literal["train", "validation", "test"]
 SPLIT_WORDS: dict[str, SplitName] = {
@@ -20,6 +20,8 @@ MODELNET_TERMS = "ModelNet, Wu et al. 2015. For academic research."
 
 
 class Item(NamedTuple):
+    """One object of a data set."""
+
     split: SplitName
     name: str
     """Unique within its split."""
@@ -36,18 +38,25 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Listing:
+    """A data set's objects, and how to read one."""
+
     path: Path
     name: str
     layout: str
     items: list[Item]
     read: Callable[[Item], Cloud]
-    up: Axis | None = "z"
+    up: SignedAxis | None = "z"
     up_is_guessed: bool = False
+    """A file that states its own axis is then believed."""
+    units: Unit | None = None
+    """Of the files that state none."""
     terms: str = ""
     spread: bool = False
     """The points are stored in farthest-point order, so the first of them need no preparation."""
     ignored: tuple[str, ...] = ()
     """Why each file that looks like an object is not among the items."""
+    notes: tuple[str, ...] = ()
+    """What else the user should know of how it was read."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """The class here of a name that a model may know it by."""
 
@@ -56,12 +65,8 @@ class Listing:
         return tuple(sorted({item.label for item in self.items} - {""}))
 
 
-def legible(text: str) -> str:
-    """A file's name need not be valid Unicode, but a card, a log and a report must be."""
-    return text.encode(errors="replace").decode()
-
-
 def finite_cloud(rows: np.ndarray, name: str) -> Cloud:
+    """From rows that may be padded with NaN."""
     points = np.asarray(rows[:, :3], np.float64)
     finite = np.isfinite(points)
     return Cloud(points if finite.all() else points[finite.all(1)], name=name)

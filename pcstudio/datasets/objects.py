@@ -9,21 +9,24 @@ import numpy as np
 
 from pcstudio.datasets.cache import PointCache
 from pcstudio.datasets.duplicates import signatures
-from pcstudio.datasets.listing import Item, Listing, legible
+from pcstudio.datasets.listing import Item, Listing
 from pcstudio.errors import PcstudioError, ShapeError
 from pcstudio.geometry.prepare import FEWEST_POINTS, Sampler, prepare
 from pcstudio.geometry.rotation import stand_upright
 from pcstudio.geometry.sampling import farthest_points
 from pcstudio.monitor import Monitor
+from pcstudio.settings.base import legible
 
 POINTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
 class Objects:
+    """Prepared objects, padded to one width."""
+
     items: list[Item]
     points: np.ndarray
-    """(n, width, 3) float32: centred, in farthest-point order, in the file's units, z up where up is known."""
+    """(n, width, 3) float32: centred, in farthest-point order, in metres and z up where those are known."""
     counts: np.ndarray
     """(n,) how many of an object's rows are points; the rest are zero."""
     unreadable: tuple[str, ...] = ()
@@ -32,9 +35,11 @@ class Objects:
         return len(self.items)
 
     def cloud(self, index: int) -> np.ndarray:
+        """One object's points, as a model is given them."""
         return self.points[index, : min(self.counts[index], POINTS)].astype(np.float64)
 
     def take(self, indices: np.ndarray) -> "Objects":
+        """Some of the objects."""
         return Objects([self.items[i] for i in indices], self.points[indices], self.counts[indices], self.unreadable)
 
     def labels(self, classes: Sequence[str]) -> np.ndarray:
@@ -44,6 +49,7 @@ class Objects:
 
     @cached_property
     def signatures(self) -> np.ndarray:
+        """What recognises each, whatever its name, pose and units."""
         return signatures(self.points[:, :POINTS], np.minimum(self.counts, POINTS))
 
     def digest(self) -> str:
@@ -68,9 +74,13 @@ def load_objects(
 
     def prepared(item: Item) -> np.ndarray:
         shape = prepare(listing.read(item), width, sampler)
+        if listing.up_is_guessed and shape.up:
+            shape = shape.turned(upright.T @ stand_upright(shape.up))
         return shape.points * shape.scale
 
-    with PointCache(f"{listing.path}|{'+'.join(splits)}|{width}") as cache:
+    with PointCache(
+        f"{listing.path}|{'+'.join(splits)}|{width}|{listing.units}|{listing.up_is_guessed and listing.up}"
+    ) as cache:
         for item in (monitor or Monitor()).track("Reading objects", wanted):
             try:
                 cloud = _stored(listing, item, width) if listing.spread else cache.get(item, prepared)

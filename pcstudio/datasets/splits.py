@@ -17,6 +17,8 @@ TRAINING_SPLITS = ("train", "validation")
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
+    """What a run may learn from."""
+
     listing: Listing
     objects: Objects
     """The training split, less any copy of a test object."""
@@ -28,6 +30,9 @@ class TrainingData:
 
 
 def load_training_data(listing: Listing, monitor: Monitor, sampler: Sampler, width: int = POINTS) -> TrainingData:
+    """Reads the training split, and leaves out its copies of test objects."""
+    for note in listing.notes:
+        monitor.note(note)
     objects = load_objects(listing, TRAINING_SPLITS, monitor, sampler, width)
     test = load_objects(listing, ("test",), monitor, sampler)
     originals = find_copies(objects.signatures, test.signatures)
@@ -52,6 +57,7 @@ def load_training_data(listing: Listing, monitor: Monitor, sampler: Sampler, wid
         ),
         unreadable=listing.ignored + objects.unreadable + test.unreadable,
         duplicates=duplicates,
+        failed=len(objects.unreadable + test.unreadable),
     )
     return TrainingData(listing, objects, summary)
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.superquadrics import random_solid
-from pcstudio.models.model import CloudLike, Model
+from pcstudio.models.model import Model
 from pcstudio.models.novelty import LEAST_SURE, STEPS_A_SPREAD, TINY, Novelty, softmax
 
 MOST_KNOWN = 2400
 MOST_HELD_OUT = 2400
-MOST_LUMPS = 240
-FEWEST_LUMPS = 24
+MOST_OUTLIERS = 240
+FEWEST_OUTLIERS = 24
 FEWEST_HELD_OUT = 30
 BACKDROP_OBJECTS = 800
 UNSURE_SHARES = (0.02, 0.1)
@@ -22,50 +23,44 @@ UNSURE_SHARES = (0.02, 0.1)
 
 
 class Sample(NamedTuple):
+    """What a model makes of some labelled objects."""
+
     embeddings: np.ndarray
     scores: np.ndarray
     labels: np.ndarray
 
 
-def calibrate(
-    model: Model,
-    known: Sequence[CloudLike],
-    known_labels: ArrayLike,
-    held_out: Sequence[CloudLike],
-    held_out_labels: ArrayLike,
-) -> Model:
-    """`known` are objects that the model learned from, z up. Long lists are read in part, evenly over the classes."""
-    if not model.classes or not len(known):
-        return model
-    held = read_sample(model, held_out, held_out_labels, MOST_HELD_OUT)
-    return calibrate_on(model, read_sample(model, known, known_labels, MOST_KNOWN), held)
-
-
-def calibrate_on(model: Model, known: Sample, held_out: Sample) -> Model:
+def calibrate(model: Model, known: Sample, held_out: Sample) -> Model:
+    """The model with its `Novelty`. `known` are objects that it learned from."""
     rng = np.random.default_rng(0)
-    count = min(MOST_LUMPS, len(known.labels) // 5)
-    lumps = model.embed([random_solid(rng) for _ in range(count)]) if count >= FEWEST_LUMPS else None
-    novelty = describe_known(known.embeddings, known.labels, lumps)
+    count = min(MOST_OUTLIERS, len(known.labels) // 5)
+    outliers = (
+        model.embed([model.prepare(random_solid(rng)) for _ in range(count)]) if count >= FEWEST_OUTLIERS else None
+    )
+    novelty = describe_known(known.embeddings, known.labels, outliers)
     sample = held_out if len(held_out.labels) else known
     novelty = replace(novelty, temperature=fit_temperature(sample.scores, sample.labels))
 
     def judged(sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         probabilities = softmax(sample.scores / novelty.temperature)
         confidence = probabilities.max(1)
-        return novelty.signs(sample.embeddings, confidence), confidence, probabilities.argmax(1) != sample.labels
+        return (
+            novelty.outlier_scores(sample.embeddings, confidence),
+            confidence,
+            probabilities.argmax(1) != sample.labels,
+        )
 
     if len(held_out.labels) < FEWEST_HELD_OUT:
         held_out = Sample(*map(np.concatenate, zip(known, held_out, strict=True)))
     return replace(model, novelty=with_threshold(novelty, *judged(held_out)))
 
 
-def read_sample(model: Model, shapes: Sequence[CloudLike], labels: ArrayLike, most: int) -> Sample:
+def read_sample(model: Model, shapes: Sequence[PreparedCloud | np.ndarray], labels: ArrayLike, most: int) -> Sample:
+    """Of upright objects. A long list is read in part, evenly over the classes."""
     labels = np.asarray(labels, np.int64)
     drawn = balanced_draw(labels, most)
-    reading = model.read([shapes[index] for index in drawn], "z" if model.card.up else None)
-    scores = model.scores(reading)
-    assert scores is not None
-    return Sample(reading.embeddings, scores, labels[drawn])
+    answers = model.answer([model.prepare(shapes[index]) for index in drawn], "z" if model.card.up else None)
+    return Sample(answers.embeddings, answers.scores, labels[drawn])
 
 
 def balanced_draw(labels: np.ndarray, most: int) -> np.ndarray:
@@ -100,7 +95,7 @@ def standardiser(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return embeddings.mean(0), np.hypot(spread, 0.1 * np.median(spread) + 1e-4)
 
 
-def describe_known(embeddings: np.ndarray, labels: np.ndarray, lumps: np.ndarray | None = None) -> Novelty:
+def describe_known(embeddings: np.ndarray, labels: np.ndarray, outliers: np.ndarray | None = None) -> Novelty:
     """Where the known objects lie. Nothing is unsure until `with_threshold`."""
     mean, spread = standardiser(embeddings)
     z = (embeddings - mean) / spread
@@ -110,7 +105,7 @@ def describe_known(embeddings: np.ndarray, labels: np.ndarray, lumps: np.ndarray
         mean=mean,
         spread=spread,
         centres=np.stack([z[labels == label].mean(0) for label in np.unique(labels)]),
-        nonsense=np.zeros_like(mean) if lumps is None else _direction(z, (lumps - mean) / spread),
+        outlier_direction=np.zeros_like(mean) if outliers is None else _direction(z, (outliers - mean) / spread),
         weights=np.zeros(4, np.float32),
         threshold=np.ones(1, np.float32),
         examples=(z[drawn] * STEPS_A_SPREAD).round().clip(-127, 127).astype(np.int8),
@@ -118,24 +113,24 @@ def describe_known(embeddings: np.ndarray, labels: np.ndarray, lumps: np.ndarray
     )
 
 
-def with_threshold(novelty: Novelty, signs: np.ndarray, confidence: np.ndarray, wrong: np.ndarray) -> Novelty:
-    """Each sign counts by its spread over held-out objects, and a set share of those objects lies past their sum."""
-    weights = 1 / np.hypot(signs.std(0), (0.03, 0.1, 0.3, 0.03))
-    strangeness = signs @ weights
+def with_threshold(novelty: Novelty, outlier_scores: np.ndarray, confidence: np.ndarray, wrong: np.ndarray) -> Novelty:
+    """Each score counts by its spread over held-out objects, and a set share of those objects lies past their sum."""
+    weights = 1 / np.hypot(outlier_scores.std(0), (0.03, 0.1, 0.3, 0.03))
+    strangeness = outlier_scores @ weights
     doubtful = confidence < LEAST_SURE
     allowed = float(np.clip(wrong.mean(), *UNSURE_SHARES))
     # Answers that their scores alone make unsure use up part of the share.
     share = max(allowed - doubtful.mean(), allowed / 2)
     rest = np.sort(strangeness if doubtful.all() else strangeness[~doubtful])[::-1]
     # The fewer the objects, the further a new one can lie past them all.
-    threshold = rest[min(int(share * len(signs)), len(rest) - 1)] + 4 / np.sqrt(len(signs))
+    threshold = rest[min(int(share * len(outlier_scores)), len(rest) - 1)] + 4 / np.sqrt(len(outlier_scores))
     return replace(novelty, weights=weights.astype(np.float32), threshold=np.array([threshold], np.float32))
 
 
-def _direction(known: np.ndarray, lumps: np.ndarray) -> np.ndarray:
+def _direction(known: np.ndarray, outliers: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
-    both = np.vstack([known, lumps])
+    both = np.vstack([known, outliers])
     both /= np.linalg.norm(both, axis=1, keepdims=True) + TINY
     plane = LogisticRegression(C=0.3, class_weight="balanced").fit(both, np.arange(len(both)) >= len(known)).coef_[0]
     return (plane / (np.linalg.norm(plane) + TINY)).astype(np.float32)

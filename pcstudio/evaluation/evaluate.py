@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pcstudio.datasets.duplicates import find_copies
 from pcstudio.datasets.layouts import list_dataset
 from pcstudio.datasets.listing import Listing
 from pcstudio.datasets.objects import POINTS, Objects, load_objects
@@ -13,11 +14,9 @@ from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.evaluation.probe import with_svm
 from pcstudio.evaluation.results import Curve, Damage, Evaluation, ModelResult, ProtocolScores
 from pcstudio.evaluation.scoring import TestTransform, classify_objects, outcome_of
-from pcstudio.evaluation.seen import were_seen
 from pcstudio.models import kernels
 from pcstudio.models.card import read_card
 from pcstudio.models.folder import load_model
-from pcstudio.models.memory import reuse_freed_memory
 from pcstudio.models.model import Model
 from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.monitor import Monitor
@@ -43,15 +42,15 @@ class _Candidate:
 
 
 def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
+    """Scores each of the job's models on the same objects, under the same rotations."""
     # Files that do not say which way is up are taken to stand as the model's own did.
-    listing = list_dataset(job.dataset, job.up, read_card(job.models[0]).up)
+    listing = list_dataset(job.dataset, job.up, read_card(job.models[0]).up, job.units)
     if not listing.classes:
         raise PcstudioError(f"{listing.name} has no labels to score against: give each class a folder")
     if job.use_up and listing.up is None:
         raise UsageError("--use-up needs a data set whose up axis is known")
-    reuse_freed_memory()
     kernels.expect(len(listing.items))
-    notes: list[str] = []
+    notes = list(listing.notes)
     candidates = [_candidate(source, load_model(source, job.device), listing) for source in job.models]
     for number, candidate in enumerate(candidates):
         if candidate.name in (other.name for other in candidates[:number]):
@@ -63,7 +62,7 @@ def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
     results = [_result(job, candidate, objects, classes, protocols, monitor) for candidate in candidates]
     for candidate, result in zip(candidates, results, strict=True):
         for protocol in (p for p in protocols if not p.startswith(f"{result.trained_with}/")):
-            invariant = _is_invariant(candidate.model)
+            invariant = candidate.model.card.invariant
             reading = (
                 "which makes no difference to an invariant model"
                 if invariant
@@ -90,21 +89,17 @@ def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
 
 
 def _candidate(source: str, model: Model, listing: Listing) -> _Candidate:
-    def plain(name: str) -> str:
+    def normalised(name: str) -> str:
         return re.sub(r"[\s_-]+", " ", name).casefold()
 
     own = set(listing.classes)
-    spelling = {**listing.synonyms, **{plain(name): name for name in listing.classes}}
-    says = [name if name in own else spelling.get(plain(name), name) for name in model.classes]
+    spelling = {**listing.synonyms, **{normalised(name): name for name in listing.classes}}
+    says = [name if name in own else spelling.get(normalised(name), name) for name in model.classes]
     return _Candidate(source, model.card.name, model, [*says, "(no answer)"])
 
 
-def _is_invariant(model: Model) -> bool:
-    return model.card.architecture.kind != "dagcn" and model.card.up is None
-
-
 def _fitting_protocols(model: Model) -> tuple[Protocol, ...]:
-    if _is_invariant(model):
+    if model.card.invariant:
         return tuple(TEST_TURN)
     return ("z/z", "z/SO3") if model.card.training.rotation == "z" else ("SO3/SO3",)
 
@@ -119,13 +114,15 @@ def _scored_objects(
     objects = load_objects(listing, splits, monitor, farthest_points)
     if objects.unreadable:
         notes.append(f"{len(objects.unreadable)} unreadable left out, the first because {objects.unreadable[0]}")
+        monitor.note("", failed=len(objects.unreadable))
     if not len(objects):
         raise PcstudioError(" ".join([f"{listing.name} has no {split} objects to score.", *notes]))
     scored = np.ones(len(objects), bool)
 
     for candidate in candidates:
+        learned = candidate.model.seen
         knows_all = set(listing.classes) <= set(candidate.says)
-        if candidate.model.card.architecture.kind == "riae" and not knows_all and not job.split and present != {"test"}:
+        if not candidate.model.card.traits.supervised and not knows_all and not job.split and present != {"test"}:
             if split == "test":
                 taught = load_training_data(listing, monitor, farthest_points).objects
                 indices = np.arange(len(taught))
@@ -148,11 +145,11 @@ def _scored_objects(
             notes.append(f"{(~known).sum()} objects left out, since {candidate.name} has no class {unknown}.")
         scored &= known
 
-        seen = None if job.split else were_seen(candidate.source, objects)
+        seen = None if job.split or learned is None else find_copies(objects.signatures, learned) >= 0
         if seen is not None and seen.any():
             scored &= ~seen
             notes.append(f"{seen.sum()} objects left out, since {candidate.name} learned from them.")
-            if split == "all":
+            if split == "all" and not candidate.model.card.teaching:
                 notes.append(f"With no test split, the rest include those that chose {candidate.name}'s epoch.")
         elif split != "test" and seen is None:
             notes.append(f"These are not test objects: {candidate.name} may have learned from some of them.")
@@ -176,17 +173,17 @@ def _result(
     """Appends to `classes` any other that the model answers."""
     labels, everything = objects.labels(classes), np.arange(len(objects))
 
-    def score(trial: TestTransform, indices: np.ndarray, stage: str) -> ProtocolScores:
+    def score(transform: TestTransform, indices: np.ndarray, stage: str) -> ProtocolScores:
         said, confidences = classify_objects(
-            candidate.model, objects, indices, trial, monitor, f"{candidate.name}, {stage}"
+            candidate.model, objects, indices, transform, monitor, f"{candidate.name}, {stage}"
         )
         names = [candidate.says[index] for index in said]
         classes.extend(sorted(set(names) - set(classes)))
         number = {name: index for index, name in enumerate(classes)}
         return outcome_of(labels[indices], np.array([number[name] for name in names]), confidences)
 
-    trials = {TEST_TURN[p]: TestTransform(TEST_TURN[p], job.seed, job.use_up, job.points) for p in protocols}
-    by_turn = {turn: score(trial, everything, f"{turn} rotations") for turn, trial in trials.items()}
+    transforms = {TEST_TURN[p]: TestTransform(TEST_TURN[p], job.seed, job.use_up, job.points) for p in protocols}
+    by_turn = {turn: score(transform, everything, f"{turn} rotations") for turn, transform in transforms.items()}
 
     curves = []
     if job.robustness:
@@ -197,7 +194,7 @@ def _result(
             if damage == "points" and job.points:
                 levels = (job.points, *(level for level in levels if level < job.points))
             damaged = (
-                score(replace(trials[turn], **{damage: level}), some, f"{damage} {level}").accuracy  # type: ignore[arg-type]
+                score(replace(transforms[turn], **{damage: level}), some, f"{damage} {level}").accuracy  # type: ignore[arg-type]
                 for level in levels[1:]
             )
             accuracies = (untouched, *damaged)

@@ -17,8 +17,8 @@ def with_svm(
 ) -> tuple[Model, Sample]:
     """Also gives what the model makes of those objects, which would be costly to find out again."""
     card = model.card.model_copy(update={"classes": (), "up": None, "teaching": None})
-    trial = TestTransform(card.training.rotation)
-    chunks = list(answer_objects(Model(card, model.network), objects, indices, trial, monitor, "Fitting the SVM"))
+    transform = TestTransform(card.training.rotation)
+    chunks = list(answer_objects(Model(card, model.network), objects, indices, transform, monitor, "Fitting the SVM"))
     labels = objects.labels(classes)[[index for answered, _ in chunks for index in answered]]
     codes = np.concatenate([answers.embeddings for _, answers in chunks])
     head = fit_svm(codes, labels, len(classes))

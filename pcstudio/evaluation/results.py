@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pcstudio.settings.base import Settings
+from pcstudio.settings.base import Settings, StoredPath
 from pcstudio.settings.job import FORMAT_VERSION, Protocol
-from pcstudio.settings.names import Axis, Turn
+from pcstudio.settings.names import SignedAxis, Turn
 
 RESULT_FILE = "result.json"
 REPORT_FILE = "report.html"
@@ -32,6 +32,8 @@ class ProtocolScores(Settings):
 
 
 class Curve(Settings):
+    """Accuracy at each level of one kind of damage."""
+
     damage: Damage
     levels: tuple[float, ...]
     accuracies: tuple[float, ...]
@@ -40,7 +42,9 @@ class Curve(Settings):
 
 
 class ModelResult(Settings):
-    model: str
+    """One model's part of an evaluation."""
+
+    model: StoredPath
     """Its name or folder."""
     name: str
     trained_with: Turn
@@ -50,10 +54,12 @@ class ModelResult(Settings):
 
 
 class Evaluation(Settings):
+    """Every model's answer for every object."""
+
     format_version: int = FORMAT_VERSION
-    dataset: str
+    dataset: StoredPath
     name: str
-    up: Axis | None
+    up: SignedAxis | None
     command: str
     notes: tuple[str, ...]
     classes: tuple[str, ...]
@@ -65,6 +71,8 @@ class Evaluation(Settings):
 
 
 class StudyRow(Settings):
+    """One variant, beside its published accuracy in percent."""
+
     title: str
     published: float | None
     published_mean_class: float | None
@@ -73,6 +81,8 @@ class StudyRow(Settings):
 
 
 class StudyResult(Settings):
+    """A row a variant."""
+
     format_version: int = FORMAT_VERSION
     title: str
     dataset: str

@@ -34,6 +34,7 @@ class TestTransform:
     """Percent of the points, cut away by a plane."""
 
     def shape(self, model: Model, cloud: np.ndarray, index: int) -> PreparedCloud:
+        """The same `index` and seed give the same change, whatever the model."""
         rng = np.random.default_rng([self.seed % 2**32, index])
         rotation, direction = random_rotation(rng, self.turn), rng.normal(size=3)
         if self.occlusion:
@@ -47,40 +48,43 @@ class TestTransform:
         return shape.turned(stand_upright(rotation[:, 2])) if self.use_up else shape
 
 
-def shapes_of(model: Model, objects: Objects, indices: np.ndarray, trial: TestTransform) -> dict[int, PreparedCloud]:
-    """By index, without any that the trial has left too degenerate to prepare."""
+def shapes_of(
+    model: Model, objects: Objects, indices: np.ndarray, transform: TestTransform
+) -> dict[int, PreparedCloud]:
+    """By index, without any that the transform has left too degenerate to prepare."""
     shapes = {}
     for index in indices.tolist():
         try:
-            shapes[index] = trial.shape(model, objects.cloud(index), index)
+            shapes[index] = transform.shape(model, objects.cloud(index), index)
         except ShapeError:
             continue
     return shapes
 
 
 def answer_objects(
-    model: Model, objects: Objects, indices: np.ndarray, trial: TestTransform, monitor: Monitor, stage: str
+    model: Model, objects: Objects, indices: np.ndarray, transform: TestTransform, monitor: Monitor, stage: str
 ) -> Iterator[tuple[list[int], Answers]]:
     """A few objects at a time, each time with their indices."""
     pending = monitor.track(stage, indices.tolist())
     while chunk := list(islice(pending, CHUNK)):
-        if shapes := shapes_of(model, objects, np.array(chunk), trial):
+        if shapes := shapes_of(model, objects, np.array(chunk), transform):
             # A model that assumes its own up axis is given objects that have been stood along z.
-            up: Axis | None = "z" if trial.use_up or model.card.up else None
+            up: Axis | None = "z" if transform.use_up or model.card.up else None
             yield list(shapes), model.answer(list(shapes.values()), up)
 
 
 def classify_objects(
-    model: Model, objects: Objects, indices: np.ndarray, trial: TestTransform, monitor: Monitor, stage: str
+    model: Model, objects: Objects, indices: np.ndarray, transform: TestTransform, monitor: Monitor, stage: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each object's class among the model's, or NO_ANSWER, and the confidence in it."""
     predictions, confidences = np.full(len(objects), NO_ANSWER), np.zeros(len(objects))
-    for answered, answers in answer_objects(model, objects, indices, trial, monitor, stage):
+    for answered, answers in answer_objects(model, objects, indices, transform, monitor, stage):
         predictions[answered], confidences[answered] = answers.probabilities.argmax(1), answers.probabilities.max(1)
     return predictions[indices], confidences[indices]
 
 
 def outcome_of(labels: np.ndarray, predictions: np.ndarray, confidences: np.ndarray) -> ProtocolScores:
+    """Accuracy and class mean, with their intervals."""
     right = predictions == labels
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     class_mean = float((np.bincount(classes, right) / sizes).mean())

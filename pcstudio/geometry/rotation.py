@@ -1,11 +1,15 @@
 """Rotations, as 3 x 3 matrices applied by `points @ rotation.T`."""
 
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
 import numpy as np
 
 from pcstudio.errors import UsageError
-from pcstudio.settings.names import AXES, Axis, Turn
+from pcstudio.settings.names import SIGNED_AXES, SignedAxis, Turn
 
-Up = Axis | np.ndarray
+Up = SignedAxis | np.ndarray | Sequence[float]
 """Which way is up: an axis's name or a vector."""
 
 
@@ -17,11 +21,22 @@ def random_rotation(rng: np.random.Generator, turn: Turn = "SO3") -> np.ndarray:
 
 
 def up_vector(up: Up) -> np.ndarray:
+    """A unit vector. Raises UsageError for anything that is no direction."""
     if isinstance(up, str):
-        if up not in AXES:
-            raise UsageError(f"the up axis is {up!r}; it must be x, y or z")
-        return np.eye(3)[AXES.index(up)]
-    return up / np.linalg.norm(up)
+        if up not in SIGNED_AXES:
+            raise UsageError(f"the up axis is {up!r}; it must be one of {', '.join(SIGNED_AXES)}")
+        return np.vstack([np.eye(3), 0 - np.eye(3)])[SIGNED_AXES.index(up)]
+    with suppress(TypeError, ValueError):
+        vector = np.asarray(up, float).reshape(3)
+        if 0 < (length := math.hypot(*vector)) < math.inf:
+            return vector / length
+    raise UsageError(f"up is {up!r}; it must be an axis, or three finite numbers that are not all zero")
+
+
+def nearest_axis(up: Up) -> SignedAxis:
+    """The signed axis that is closest to a direction."""
+    vector = up_vector(up)
+    return SIGNED_AXES[np.r_[vector, -vector].argmax()]
 
 
 def stand_upright(up: Up) -> np.ndarray:

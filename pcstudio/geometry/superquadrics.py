@@ -1,4 +1,4 @@
-"""Shapeless lumps, which stand in for the objects that a model was never taught."""
+"""Random solids, which stand in for the objects that a model was never taught."""
 
 import numpy as np
 

@@ -7,10 +7,10 @@ import numpy as np
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.inference.messages import Message
 from pcstudio.inference.source import Stamp
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis
 
 Vector = tuple[float, float, float]
-Direction = Axis | Vector
+Direction = SignedAxis | Vector
 
 
 class Facts(NamedTuple):

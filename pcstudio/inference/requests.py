@@ -11,7 +11,7 @@ from pcstudio.inference.messages import Message, R, Request
 from pcstudio.inference.replies import Direction, Facts, Result, Vector
 from pcstudio.inference.source import Source
 from pcstudio.scenes.controls import Controls
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis
 
 if TYPE_CHECKING:  # It would load pydantic before the process has been started.
     from pcstudio.settings.job import DataUp
@@ -139,7 +139,7 @@ class DrawSamples(Request[dict[str, np.ndarray]], module="datasets", threaded=Tr
     """Thumbnails of a data set's objects, by key."""
 
     dataset: str
-    up: Axis | None
+    up: SignedAxis | None
     keys: list[str]
 
 
@@ -155,7 +155,7 @@ class WriteExamples(Request[replies.Copied], module="folders", threaded=True):
 
     folder: str
     rows: list[Row]
-    axis: Axis
+    axis: SignedAxis
 
 
 class Teach(Request[R], module="teach"):
@@ -214,7 +214,7 @@ class SceneRequest(Request[R], module="scenes", threaded=True):
 class PreviewSplit(SceneRequest[replies.SceneOverlay]):
     """What a split would make of the `drawn` points: their indices or, for a mesh, their places."""
 
-    up: Axis | None
+    up: SignedAxis | None
     controls: Controls
     drawn: np.ndarray
 
@@ -222,7 +222,7 @@ class PreviewSplit(SceneRequest[replies.SceneOverlay]):
 class Split(SceneRequest[replies.Parts]):
     """Splits the scene into records in `folder`, which take the place of the `old` ones."""
 
-    up: Axis | None
+    up: SignedAxis | None
     controls: Controls
     folder: str
     old: list[str]

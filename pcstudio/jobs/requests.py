@@ -3,17 +3,20 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pcstudio.datasets.layouts import locate
 from pcstudio.errors import UsageError
 from pcstudio.geometry.prepare import FEWEST_POINTS
 from pcstudio.jobs.folder import Job
 from pcstudio.models.card import read_card
-from pcstudio.settings.job import DataUp, EvaluationJob, Protocol, Scored, StudyJob, new_architecture
-from pcstudio.settings.names import SHIPPED_MODELS
-from pcstudio.settings.recipe import RECIPES, Changes, architecture_fields, plan, read_recipe
+from pcstudio.models.registry import ARCHITECTURES
+from pcstudio.settings.base import legible
+from pcstudio.settings.job import PROTOCOLS, DataUp, EvaluationJob, Protocol, Scored, StudyJob
+from pcstudio.settings.names import SHIPPED_MODELS, Unit
+from pcstudio.settings.recipe import Changes, read_recipe
 from pcstudio.training.job import Start, TrainingJob
+from pcstudio.training.recipes import RECIPES, architecture_fields, plan
 from pcstudio.training.studies import find_study
 
 
@@ -21,34 +24,40 @@ def training_job(
     dataset: str,
     model: str,
     *,
-    fine_tune: bool = False,
+    fine_tune: bool | None = None,
     teachers: Sequence[str] = (),
     recipe: str | None = None,
     changes: Changes,
     test: bool = False,
     up: DataUp | None = None,
+    units: Unit | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> TrainingJob:
-    shipped = next((name for name in SHIPPED_MODELS if name == model), None)
-    words = ["train", dataset, "--out", "RUN", "--model", model, *_flags(fine_tune=fine_tune, recipe=recipe, test=test)]
+    """An architecture's name starts from scratch and any other model from its weights, unless `fine_tune` decides."""
+    named = model in ARCHITECTURES
+    fine_tune = not named if fine_tune is None else fine_tune
+    words = ["train", dataset, "--out", "RUN", "--model", model]
+    words += _flags(fine_tune=fine_tune, no_fine_tune=not (fine_tune or named), recipe=recipe, test=test, units=units)
     words += [word for teacher in teachers for word in ("--teacher", teacher)]
     name, every_change = _recipe(recipe, changes, "fine-tune" if fine_tune else "tuned")
     job = TrainingJob(
         **_common(words, dataset, up, device, seed, changes),
-        architecture=new_architecture(shipped) if shipped and not fine_tune else read_card(model).architecture,
+        architecture=ARCHITECTURES[model] if named and not fine_tune else read_card(model).architecture,
         start=Start(model=_located(model), card=read_card(model)) if fine_tune else None,
         teachers=tuple(map(_located, teachers)),
         recipe=name,
         changes=every_change,
         test=test,
+        units=units,
     )
     job.plan(1)
     for teacher in teachers:
         card = read_card(teacher)
-        if card.teaching or {card.architecture.kind, job.architecture.kind} != {"moment"}:
+        if card.teaching or card.architecture.kind != job.architecture.kind or not card.traits.distils:
+            able = " or ".join(name for name, architecture in ARCHITECTURES.items() if architecture.traits.distils)
             raise UsageError(
-                f"{teacher} cannot be a teacher: it must be a trained moment, as must the model it teaches"
+                f"{teacher} cannot be a teacher: it must be a trained {able}, as must the model it teaches"
             )
     return job
 
@@ -63,9 +72,14 @@ def evaluation_job(
     robustness: bool = False,
     split: Scored | None = None,
     up: DataUp | None = None,
+    units: Unit | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> EvaluationJob:
+    """The first of `models` decides the protocols, unless they are given."""
+    for protocol in protocols:
+        _require("the protocol", protocol, PROTOCOLS)
+    _require("the split", split, get_args(Scored))
     if points is not None and points < FEWEST_POINTS:
         raise UsageError(f"--points is {points}; a model needs at least {FEWEST_POINTS}")
     words = ["evaluate", dataset]
@@ -73,7 +87,7 @@ def evaluation_job(
         read_card(model)
         words += ["--compare" if number else "--model", model]
     words += [word for protocol in protocols for word in ("--protocol", protocol)]
-    words += _flags(points=points, use_up=use_up, robustness=robustness, split=split)
+    words += _flags(points=points, use_up=use_up, robustness=robustness, split=split, units=units)
     return EvaluationJob(
         **_common(words, dataset, up, device, seed, {}),
         models=tuple(map(_located, models)),
@@ -82,6 +96,7 @@ def evaluation_job(
         use_up=use_up,
         robustness=robustness,
         split=split,
+        units=units,
     )
 
 
@@ -95,8 +110,9 @@ def study_job(
     device: str = "auto",
     seed: int = 0,
 ) -> StudyJob:
+    """`changes` hold for every variant."""
     name, every_change = _recipe(recipe, changes, "tuned")
-    plan(new_architecture(find_study(study).model), name, 1, every_change)
+    plan(ARCHITECTURES[find_study(study).model], name, 1, every_change)
     words = ["study", study, dataset, "--out", "DIR", *_flags(recipe=recipe)]
     return StudyJob(
         **_common(words, dataset, up, device, seed, changes), study=study, recipe=name, changes=every_change
@@ -109,9 +125,7 @@ def amended(job: Job, device: str | None, changes: Changes) -> Job:
     if changes:
         if isinstance(job, EvaluationJob):
             raise UsageError("an evaluation has no settings to change")
-        architecture = (
-            job.architecture if isinstance(job, TrainingJob) else new_architecture(find_study(job.study).model)
-        )
+        architecture = job.architecture if isinstance(job, TrainingJob) else ARCHITECTURES[find_study(job.study).model]
         if fixed := changes.keys() & {"optimiser", "validation", "pool", *architecture_fields(architecture)}:
             raise UsageError(f"{min(fixed)} cannot change in the middle of a run: start a new one")
         update["changes"] = {**job.changes, **changes}
@@ -132,11 +146,22 @@ def _located(model: str) -> str:
 
 def _flags(**options: object) -> list[str]:
     flags = {f"--{name.replace('_', '-')}": value for name, value in options.items() if value}
-    return [word for flag, value in flags.items() for word in ([flag] if value is True else [flag, str(value)])]
+    return [word for flag, value in flags.items() for word in _option(flag, value)]
+
+
+def _option(flag: str, value: object) -> list[str]:
+    return [flag] if value is True else [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+
+
+def _require(what: str, value: object, allowed: Sequence[str]) -> None:
+    if value is not None and value not in allowed:
+        raise UsageError(f"{what} is {value!r}; it must be one of {', '.join(allowed)}")
 
 
 def _assignments(changes: Changes) -> list[str]:
-    texts = {name: ",".join(value) if isinstance(value, tuple | list) else value for name, value in changes.items()}
+    texts = {
+        name: ",".join(map(str, value)) if isinstance(value, tuple | list) else value for name, value in changes.items()
+    }
     epochs = _flags(epochs=texts.pop("epochs", None))
     return epochs + [word for name, text in texts.items() for word in ("--set", f"{name}={text}")]
 
@@ -144,6 +169,9 @@ def _assignments(changes: Changes) -> list[str]:
 def _common(
     words: list[str], dataset: str, up: DataUp | None, device: str, seed: int, changes: Changes
 ) -> dict[str, Any]:
+    _require("the up axis", up, get_args(DataUp))
+    if not -(2**63) <= seed < 2**63:
+        raise UsageError(f"the seed is {seed}; it must fit in 64 bits")
     options = [*_flags(up=up, device=device != "auto" and device, seed=seed), *_assignments(changes)]
-    command = shlex.join(["pcstudio", *words, *options])
+    command = legible(shlex.join(["pcstudio", *words, *options]))
     return {"dataset": locate(dataset), "up": up, "device": device, "seed": seed, "command": command}

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from pcstudio.errors import PcstudioError
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.monitor import Halted, HaltRequest, Monitor
+from pcstudio.settings.base import legible
 from pcstudio.settings.events import Event, State, Status, describe
 from pcstudio.settings.job import CHECKPOINT_FILE
 
@@ -29,7 +30,7 @@ def work(folder: JobFolder, task: Callable[[Monitor], Status], watcher: Monitor)
         # On a full disk nothing more can be said; the lock going free shows that the job has ended.
         with suppress(OSError):
             folder.ask(None)
-            record(State(status=status, message=message))
+            record(State(status=status, message=legible(message)))
             # Only now, or a crash just before the end would have the run start again.
             if status == "finished":
                 (folder.path / CHECKPOINT_FILE).unlink(missing_ok=True)

@@ -7,13 +7,14 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from pcstudio.errors import ModelError, UsageError
-from pcstudio.settings.architecture import Architecture
+from pcstudio.models.architecture import Traits
+from pcstudio.models.registry import AnyArchitecture
 from pcstudio.settings.base import Settings
-from pcstudio.settings.names import SHIPPED_MODELS, Axis, Turn
-from pcstudio.settings.paths import RESOURCES
+from pcstudio.settings.names import SHIPPED_MODELS, SignedAxis, Turn
+from pcstudio.settings.paths import SHIPPED_FOLDER
 
 CARD_FILE = "card.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class UnknownModelError(ModelError, UsageError):
@@ -21,6 +22,8 @@ class UnknownModelError(ModelError, UsageError):
 
 
 class Preparation(Settings):
+    """How a cloud becomes the network's input."""
+
     method: Literal["even"] = "even"
     """Strays removed, then farthest-point sampling."""
     points: int = Field(1024, ge=32, le=1024)
@@ -30,6 +33,8 @@ class Preparation(Settings):
 
 
 class Provenance(Settings):
+    """Where the weights came from."""
+
     data: str = ""
     """What the model learned from."""
     terms: str = ""
@@ -45,30 +50,40 @@ class Provenance(Settings):
 
 
 class Score(Settings):
+    """A test result, as fractions of `count` objects."""
+
     accuracy: float
     mean_class_accuracy: float
     count: int
 
 
 class Teaching(Settings):
+    """What a taught head reads."""
+
     backbone: str
     """The model whose embeddings the head reads."""
     size: bool
-    """Whether real size counts, so that files must be in the examples' units."""
+    """Whether real size counts, so that files which state no unit must be in the examples'."""
+    in_metres: bool = False
+    """Whether a file that states its unit is measured in metres, as from format version 3 on, or else in that unit."""
     cross_validated: float | None = None
     """Class-mean accuracy with each example left out in turn."""
 
 
 class ModelCard(Settings):
+    """What a model is, knows and learned from."""
+
     format_version: int = FORMAT_VERSION
     name: str
     description: str = ""
-    architecture: Architecture
+    architecture: AnyArchitecture
     classes: tuple[str, ...] = ()
     """Empty for an auto-encoder that was trained without labels."""
     preparation: Preparation = Preparation()
-    up: Axis | None = None
+    up: SignedAxis | None = None
     """The up axis of the files that it learned from, if it relies on one: assumed wherever no other is given."""
+    finds_up: bool = False
+    """Whether a cloud with no known up axis is first stood on the direction that `up_predictor_for` predicts."""
     training: Provenance = Provenance()
     teaching: Teaching | None = None
     scores: dict[str, Score] = Field(default_factory=dict)
@@ -76,11 +91,26 @@ class ModelCard(Settings):
     checksum: str = Field("", pattern="^[0-9a-f]*$")
     """Names and checks the tensor file; it changes whenever the weights do."""
 
+    @property
+    def traits(self) -> Traits:
+        """Those of its architecture."""
+        return self.architecture.traits
+
+    @property
+    def invariant(self) -> bool:
+        """Whether it gives the same answer in any pose."""
+        return self.traits.invariant and self.up is None
+
+    @property
+    def predicts_up(self) -> bool:
+        """Whether it has learned which way is up."""
+        return self.traits.predicts_up and self.training.knows_up
+
 
 def model_folder(model: str | Path) -> Path:
     """The folder behind a shipped model's name, a model folder, or a run folder."""
     if isinstance(model, str) and model in SHIPPED_MODELS:
-        return RESOURCES / "models" / model
+        return SHIPPED_FOLDER / model
     for folder in (Path(model), Path(model, "model")):
         if (folder / CARD_FILE).is_file():
             return folder
@@ -92,10 +122,11 @@ def model_folder(model: str | Path) -> Path:
 def require_unused(folder: Path) -> None:
     """A new model goes where it overwrites nothing."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} already exists, and is left as it is: give the model a new folder")
+        raise UsageError(f"{folder} already exists, and is left as it is: name a new folder")
 
 
 def read_card(model: str | Path) -> ModelCard:
+    """Raises ModelError for a card that is damaged or too new."""
     path = model_folder(model) / CARD_FILE
     try:
         text = path.read_bytes()
@@ -107,6 +138,16 @@ def read_card(model: str | Path) -> ModelCard:
         raise ModelError(f"{path} is damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from error
     except OSError as error:
         raise ModelError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def autoencoder_for(model: str) -> str:
+    """The model that rebuilds objects and draws their views for this one: itself if it can, else a shipped one."""
+    return next(name for name in (model, *SHIPPED_MODELS) if not read_card(name).traits.supervised)
+
+
+def up_predictor_for(model: str) -> str:
+    """The model that finds which way is up for this one: itself if it can, else a shipped one."""
+    return next(name for name in (model, *SHIPPED_MODELS) if read_card(name).predicts_up)
 
 
 def model_stamp(model: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,20 @@ from safetensors.torch import load, save
 
 from pcstudio.errors import ModelError
 from pcstudio.formats.output import atomic_write
-from pcstudio.models.card import CARD_FILE, FORMAT_VERSION, model_folder, read_card
+from pcstudio.models.card import CARD_FILE, FORMAT_VERSION, model_folder, read_card, up_predictor_for
 from pcstudio.models.device import pick_device
 from pcstudio.models.head import LinearHead, TaughtHead
 from pcstudio.models.model import Model
-from pcstudio.models.network import build_network
+from pcstudio.models.network import build_network, network_class
 from pcstudio.models.novelty import Novelty
-from pcstudio.settings.names import DEFAULT_MODEL
+from pcstudio.models.seen import load_seen, save_seen
+from pcstudio.settings.names import DEFAULT_MODEL, SHIPPED_MODELS
+
+_RENAMED_IN_VERSION_3 = {"novelty.nonsense": "novelty.outlier_direction"}
 
 
 def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL, device: str | torch.device = "auto") -> Model:
-    """`model` is "moment", "riae", "dagcn", a model folder or a run folder."""
+    """`model` is a shipped model's name, such as "moment", a model folder or a run folder."""
     folder = model_folder(model if isinstance(model, str) else Path(model))
     card = read_card(folder)
     tensors = _read_tensors(folder / _tensor_file(card.checksum), card.checksum)
@@ -35,7 +39,7 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL, device: str | torc
 
     weights = part("network")
     # Under a taught head, the network keeps the classes that it was trained on.
-    classes = next((len(weights[key]) for key in ("head.5.bias", "head.4.bias") if key in weights), 0)
+    classes = len(weights.get(f"{network_class(card.architecture).classifier_name}.weight", ()))
     with torch.random.fork_rng(devices=[]):
         network = build_network(card.architecture, classes)
     try:
@@ -46,7 +50,11 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL, device: str | torc
         raise ModelError(f"{folder} is damaged: its tensors do not fit the architecture on its card") from error
     if (outputs := head.outputs if head else classes) != len(card.classes):
         raise ModelError(f"{folder} is damaged: its card names {len(card.classes)} classes for {outputs} outputs")
-    return Model(card, network.to(pick_device(device)).eval(), head, novelty)
+    loaded = Model(card, network.to(pick_device(device)).eval(), head, novelty, load_seen(folder))
+    loaded.source = model if isinstance(model, str) and model in SHIPPED_MODELS else str(folder.resolve())
+    if card.finds_up:
+        loaded.up_predictor = cache(lambda: load_model(up_predictor_for(DEFAULT_MODEL), device))
+    return loaded
 
 
 def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
@@ -60,6 +68,7 @@ def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
 
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
+    save_seen(folder, model.seen)
     for name, content in ((_tensor_file(card.checksum), data), (CARD_FILE, card.model_dump_json(indent=2).encode())):
         with atomic_write(folder / name) as temporary:
             temporary.write_bytes(content)
@@ -81,7 +90,7 @@ def _read_tensors(path: Path, checksum: str) -> dict[str, torch.Tensor]:
         data = path.read_bytes()
         if _checksum(data) != checksum:
             raise ModelError(f"{path} is damaged: it does not match the checksum on its card")
-        return load(data)
+        return {_RENAMED_IN_VERSION_3.get(key, key): tensor for key, tensor in load(data).items()}
     except (OSError, SafetensorError) as error:
         raise ModelError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
 

@@ -14,6 +14,8 @@ ROWS_A_ROUND = 2048
 
 @dataclass(frozen=True, eq=False)
 class LinearHead:
+    """W x + b on embeddings: (n, d) -> (n, classes)."""
+
     weight: np.ndarray
     """(classes, d), with any standardisation folded in."""
     bias: np.ndarray
@@ -22,7 +24,7 @@ class LinearHead:
     def outputs(self) -> int:
         return len(self.bias)
 
-    def scores(self, embeddings: np.ndarray) -> np.ndarray:
+    def scores(self, embeddings: np.ndarray, measures: np.ndarray | None = None) -> np.ndarray:
         return embeddings @ self.weight.T + self.bias
 
 

@@ -4,42 +4,34 @@ import numpy as np
 import torch
 
 from pcstudio.errors import ModelError
-from pcstudio.geometry.align import VIEW_PIXELS
 from pcstudio.geometry.prepare import FEWEST_POINTS, PreparedCloud
 from pcstudio.geometry.rotation import Up
 from pcstudio.models.model import Model
-from pcstudio.models.riae.network import Riae
-from pcstudio.settings.names import VIEWS
+from pcstudio.models.network import AutoEncoder
+from pcstudio.models.orientation import OrientedCloud
 
 PATCHES = 32
 PATCH_SHARE = 0.1
 
 
-def _riae(model: Model) -> Riae:
-    if not isinstance(model.network, Riae):
-        raise ModelError(f"{model.card.name} is no auto-encoder; this needs a riae model")
+def _autoencoder(model: Model) -> AutoEncoder:
+    if not isinstance(model.network, AutoEncoder):
+        raise ModelError(f"{model.card.name} is no auto-encoder, so it cannot rebuild an object")
     return model.network.eval()
 
 
 @torch.no_grad()
 def rebuild(model: Model, shape: PreparedCloud) -> tuple[np.ndarray, np.ndarray]:
     """The rebuilt cloud, in the frame of `geometry.align.align`, and the three generated views, from 0 to 1."""
-    network = _riae(model)
-    cloud, drawn = network.decode(torch.from_numpy(model.embed([shape])).to(model.device))
-    views = np.zeros((len(VIEWS), VIEW_PIXELS, VIEW_PIXELS), np.float32)
-    for view in map(VIEWS.index, network.settings.views):
-        assert drawn is not None
-        views[view] = drawn[0, view].sigmoid().cpu().numpy()
-    return cloud[0].cpu().numpy(), views
+    cloud, views = _autoencoder(model).reconstruct(torch.from_numpy(model.embed([shape])).to(model.device))
+    return cloud[0].cpu().numpy(), views[0].cpu().numpy()
 
 
 @torch.no_grad()
 def riae_neighbours(model: Model, shape: PreparedCloud, point: int) -> tuple[np.ndarray, np.ndarray]:
-    """Indices of a point's neighbours in space and in feature space, nearest first."""
-    network = _riae(model)
-    geometry = network.geometry(model.batch([shape]))
-    in_features = network.feature_neighbours(network.local.on_pairs(geometry.pairs))
-    return geometry.neighbours[0, point].cpu().numpy(), in_features[0, point].cpu().numpy()
+    """Indices of a point's neighbours in space and in an auto-encoder's feature space, nearest first."""
+    in_space, in_features = _autoencoder(model).neighbours(model.batch([OrientedCloud(shape, None)]))
+    return in_space[0, point].cpu().numpy(), in_features[0, point].cpu().numpy()
 
 
 def point_importance(model: Model, shape: PreparedCloud, up: Up | None = None) -> np.ndarray:

@@ -46,6 +46,7 @@ class Chain(nn.Sequential):
 
 
 def dense(inputs: int, outputs: int) -> Chain:
+    """relu(norm(W x)): (..., inputs) -> (..., outputs)."""
     return Chain(nn.Linear(inputs, outputs, bias=False), Norm(outputs), nn.ReLU(inplace=True))
 
 

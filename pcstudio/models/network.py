@@ -1,17 +1,22 @@
-"""The interface that all three networks share."""
+"""The interface that every architecture's network has."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.utils._pytree import tree_map_only
 
+from pcstudio.models.architecture import Architecture
 from pcstudio.models.ops.dispatch import for_geometry
-from pcstudio.settings.architecture import Architecture
+
+Array = TypeVar("Array")
 
 
 class Batch(NamedTuple):
+    """B clouds of N points."""
+
     points: Tensor
     """(B, N, 3), at any origin and scale."""
     counts: Tensor
@@ -24,54 +29,82 @@ class Batch(NamedTuple):
     """(B, 3, 3): the rotations that training gave the objects."""
 
 
-class Output(NamedTuple):
-    logits: Tensor | None
-    embedding: Tensor
-    ups: Tensor | None = None
+class NetworkOutput(NamedTuple, Generic[Array]):
+    """What a network says of B clouds, as tensors or as arrays."""
+
+    logits: Array | None
+    """(B, classes); None from an auto-encoder."""
+    embeddings: Array
+    """(B, d)."""
+    ups: Array | None = None
+    """(B, 3) unit vectors, from a network that `predicts_up`."""
 
 
 class Losses(NamedTuple):
+    """One training step's loss, with the terms that the monitor plots."""
+
     total: Tensor
     terms: dict[str, Tensor]
     logits: Tensor | None
 
 
 class Network(nn.Module, ABC):
-    takes_padding = False
+    """Built as `Network(settings, classes)`, from its architecture's settings and the number of classes."""
+
+    classifier_name: ClassVar[str | None] = None
+    """The linear layer that has an output for each class, by its name in the state dict."""
     clouds_at_once = 1
     """How many clouds keep a core's caches busy, and no more, when predicting."""
 
+    def __init__(self, settings: Architecture) -> None:
+        super().__init__()
+        self.traits = settings.traits
+
     @abstractmethod
-    def describe(self, batch: Batch) -> Any:
+    def features(self, batch: Batch) -> Any:
         """The geometry that the layers read, as nested tuples of tensors. It has no parameters."""
 
     @abstractmethod
-    def read(self, geometry: Any) -> Output: ...
+    def forward_features(self, features: Any) -> NetworkOutput[Tensor]:
+        """The layers."""
 
     @abstractmethod
-    def losses(self, batch: Batch, geometry: Any, labels: Tensor | None) -> Losses: ...
+    def losses(self, batch: Batch, features: Any, labels: Tensor | None) -> Losses:
+        """`labels` is (B,), or None for a network that is not `supervised`."""
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def geometry(self, batch: Batch) -> Any:
-        """`describe` where the batch is, in float64 on the CPU, and then moved to the network."""
+    def features_on_device(self, batch: Batch) -> Any:
+        """`features` where the batch is, in float64 on the CPU, and then moved to the network."""
         points = for_geometry(batch.points)
         with torch.no_grad(), torch.autocast(points.device.type, enabled=False):
-            described = self.describe(batch._replace(points=points, counts=batch.counts.long()))
+            features = self.features(batch._replace(points=points, counts=batch.counts.long()))
         device = self.device
-        return tree_map_only(Tensor, lambda t: (t.float() if t.is_floating_point() else t).to(device), described)
+        return tree_map_only(Tensor, lambda t: (t.float() if t.is_floating_point() else t).to(device), features)
 
-    def forward(self, batch: Batch) -> Output:
-        return self.read(self.geometry(batch))
+    def forward(self, batch: Batch) -> NetworkOutput[Tensor]:
+        return self.forward_features(self.features_on_device(batch))
+
+
+class AutoEncoder(Network):
+    """A network that learns without labels."""
+
+    @abstractmethod
+    def reconstruct(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, d) -> (B, M, 3) clouds in the unit ball, and (B, 3, 64, 64) views from 0 to 1, blank where not drawn."""
+
+    @abstractmethod
+    def neighbours(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each point's (B, N, k) neighbours in space and in feature space, nearest first."""
+
+
+def network_class(architecture: Architecture) -> Any:
+    """The subclass of `Network` that the architecture names."""
+    return resolve_name(architecture.network)
 
 
 def build_network(architecture: Architecture, classes: int) -> Network:
-    from pcstudio.models.dagcn.network import Dagcn
-    from pcstudio.models.moment.network import Moment
-    from pcstudio.models.riae.network import Riae
-
-    if architecture.kind == "moment":
-        return Moment(architecture, classes)
-    return Dagcn(architecture, classes) if architecture.kind == "dagcn" else Riae(architecture)
+    """With new weights, from torch's random state."""
+    return network_class(architecture)(architecture, classes)

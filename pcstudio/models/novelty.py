@@ -12,12 +12,15 @@ TINY = 1e-6
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    """Over each row."""
     weights = np.exp(scores - scores.max(1, keepdims=True))
     return weights / weights.sum(1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
+    """Where the known objects lie, and how far from them an object becomes unsure."""
+
     temperature: np.ndarray
     """Scores are divided by it."""
     mean: np.ndarray
@@ -25,10 +28,10 @@ class Novelty:
     """With `mean`, it standardises an embedding. All that follows is in standardised terms."""
     centres: np.ndarray
     """(classes that had objects, d)."""
-    nonsense: np.ndarray
-    """(d,): the direction from known objects toward shapeless lumps, or zero."""
+    outlier_direction: np.ndarray
+    """(d,): the direction from known objects toward random solids, or zero."""
     weights: np.ndarray
-    """What each of the `signs` counts for."""
+    """What each of the `outlier_scores` counts for."""
     threshold: np.ndarray
     examples: np.ndarray
     """(n, d) int8: a few known objects of each class, for the map's backdrop."""
@@ -38,10 +41,10 @@ class Novelty:
         """Calibrated probabilities, and which objects are unsure."""
         probabilities = softmax(scores / self.temperature)
         confidence = probabilities.max(1)
-        strange = self.signs(embeddings, confidence) @ self.weights > self.threshold
+        strange = self.outlier_scores(embeddings, confidence) @ self.weights > self.threshold
         return probabilities, strange | (confidence < LEAST_SURE)
 
-    def signs(self, embeddings: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    def outlier_scores(self, embeddings: np.ndarray, confidence: np.ndarray) -> np.ndarray:
         """(n, 4), each higher for a stranger object."""
         z = (embeddings - self.mean) / self.spread
         squares = np.einsum("nd,nd->n", z, z) + TINY
@@ -50,10 +53,11 @@ class Novelty:
         in_span = np.sqrt(np.square(products @ self._to_span).sum(1) / squares)
         nearest = squares + (self._centre_squares - 2 * products).min(1)
         confidence = confidence.clip(TINY, 0.999)
-        lumpiness = z @ self.nonsense / np.sqrt(squares)
-        return np.column_stack([-in_span, np.log(nearest.clip(TINY)), np.log(1 / confidence - 1), lumpiness])
+        toward_outliers = z @ self.outlier_direction / np.sqrt(squares)
+        return np.column_stack([-in_span, np.log(nearest.clip(TINY)), np.log(1 / confidence - 1), toward_outliers])
 
     def example_embeddings(self) -> np.ndarray:
+        """The `examples`, as embeddings again."""
         return (self.examples * (self.spread / STEPS_A_SPREAD) + self.mean).astype(np.float32)
 
     @cached_property

@@ -6,13 +6,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pcstudio.settings.base import Settings
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis
 
 Status = Literal["starting", "queued", "running", "paused", "finished", "stopped", "cancelled", "failed", "interrupted"]
 ACTIVE: tuple[Status, ...] = ("starting", "queued", "running")
 
 
 class State(Settings):
+    """The job's status has changed."""
+
     event: Literal["state"] = "state"
     status: Status
     message: str = ""
@@ -20,8 +22,12 @@ class State(Settings):
 
 
 class Note(Settings):
+    """A line for the log."""
+
     event: Literal["note"] = "note"
     text: str
+    failed: int = 0
+    """How many unreadable inputs it tells of."""
 
 
 class Progress(Settings):
@@ -59,6 +65,8 @@ class Step(Settings):
 
 
 class Validated(Settings):
+    """An epoch's score on the validation objects."""
+
     event: Literal["validated"] = "validated"
     epoch: int
     accuracy: float
@@ -66,6 +74,8 @@ class Validated(Settings):
 
 
 class ClassCount(Settings):
+    """How many objects a class has in each split."""
+
     name: str
     train: int
     test: int
@@ -74,10 +84,12 @@ class ClassCount(Settings):
 
 
 class DataSummary(Settings):
+    """What a data set was found to hold."""
+
     event: Literal["data"] = "data"
     name: str
     layout: str
-    up: Axis | None
+    up: SignedAxis | None
     train: int
     test: int
     classes: tuple[ClassCount, ...]
@@ -86,6 +98,8 @@ class DataSummary(Settings):
     """A message for each object that was left out."""
     duplicates: tuple[tuple[str, str], ...]
     """Training objects that were left out, each with the test object that it repeats."""
+    failed: int = 0
+    """How many of those left out could not be read."""
 
     @property
     def left_out(self) -> list[str]:
@@ -93,6 +107,8 @@ class DataSummary(Settings):
 
 
 class Estimate(Settings):
+    """A dry run's measure of the whole run."""
+
     event: Literal["estimate"] = "estimate"
     seconds_per_epoch: float
     epochs: int
@@ -105,6 +121,7 @@ Event = Annotated[
 
 
 def duration(seconds: float) -> str:
+    """In the largest unit that suits it."""
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     if seconds < 90 * 60:

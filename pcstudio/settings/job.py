@@ -4,40 +4,33 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field
 
-from pcstudio.settings.architecture import Architecture, DagcnSettings, MomentSettings, RiaeSettings
-from pcstudio.settings.base import Settings
-from pcstudio.settings.names import ModelName
+from pcstudio.settings.base import Settings, StoredPath
+from pcstudio.settings.names import DataUp, Unit
 
 JOB_FILE = "job.json"
 RECIPE_FILE = "recipe.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 MODEL_FOLDER = "model"
 SAMPLES_FOLDER = "samples"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DEMO = "demo"
 """The name of the generated data set, which a few epochs are enough to learn."""
 
 Protocol = Literal["z/z", "z/SO3", "SO3/SO3"]
 """How the training objects were turned / how the test objects are."""
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
-DataUp = Literal["x", "y", "z", "unknown"]
 Scored = Literal["test", "train", "all"]
 
 
-def new_architecture(name: ModelName) -> Architecture:
-    kinds: dict[ModelName, type[Architecture]] = {
-        "moment": MomentSettings,
-        "riae": RiaeSettings,
-        "dagcn": DagcnSettings,
-    }
-    return kinds[name]()
-
-
 class BaseJob(Settings):
+    """What every kind of job has."""
+
     format_version: int = FORMAT_VERSION
-    dataset: str
+    dataset: StoredPath
     up: DataUp | None = None
     """None takes the data set's own."""
+    units: Unit | None = None
+    """Of files that state none."""
     device: str = "auto"
     seed: int = 0
     command: str = ""
@@ -45,8 +38,10 @@ class BaseJob(Settings):
 
 
 class EvaluationJob(BaseJob):
+    """Scoring one or more models on the same objects."""
+
     kind: Literal["evaluate"] = "evaluate"
-    models: tuple[str, ...]
+    models: tuple[StoredPath, ...]
     protocols: tuple[Protocol, ...] = ()
     """Empty for every protocol that fits how the first model was trained."""
     points: int | None = None
@@ -57,6 +52,8 @@ class EvaluationJob(BaseJob):
 
 
 class StudyJob(BaseJob):
+    """Training and scoring each variant of an ablation or a sweep."""
+
     kind: Literal["study"] = "study"
     study: str
     recipe: str = "tuned"

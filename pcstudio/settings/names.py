@@ -2,14 +2,23 @@
 
 from typing import Literal, get_args
 
+from pcstudio.settings.paths import SHIPPED_FOLDER
+
 Axis = Literal["x", "y", "z"]
 SignedAxis = Literal["x", "y", "z", "-x", "-y", "-z"]
+DataUp = Literal[SignedAxis, "unknown"]
 Unit = Literal["m", "cm", "mm", "ft"]
-ModelName = Literal["moment", "riae", "dagcn"]
+"""What a user may say of files that state no unit."""
 Turn = Literal["z", "SO3"]
 View = Literal["top", "side", "front"]
 
 AXES: tuple[Axis, ...] = get_args(Axis)
-SHIPPED_MODELS: tuple[ModelName, ...] = get_args(ModelName)
-DEFAULT_MODEL: ModelName = "moment"
+SIGNED_AXES: tuple[SignedAxis, ...] = get_args(SignedAxis)
+UNITS: tuple[Unit, ...] = get_args(Unit)
 VIEWS: tuple[View, ...] = get_args(View)
+
+DEFAULT_MODEL = "moment"
+SHIPPED_MODELS = (
+    DEFAULT_MODEL,
+    *sorted({card.parent.name for card in SHIPPED_FOLDER.glob("*/card.json")} - {DEFAULT_MODEL}),
+)

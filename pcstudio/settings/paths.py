@@ -8,6 +8,9 @@ import platformdirs
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the resources inside the package, a checkout beside it.
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
+EXAMPLES = RESOURCES / "examples"
+"""A folder of twelve generated objects."""
+SHIPPED_FOLDER = RESOURCES / "models"
 
 
 def data_folder() -> Path:

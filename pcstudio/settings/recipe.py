@@ -1,19 +1,16 @@
-"""How a network is trained: every setting, and the named recipes that fill them in."""
+"""How a network is trained: every setting, and reading them from text."""
 
 import json
-import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pcstudio.errors import UsageError
-from pcstudio.settings.architecture import Architecture
 from pcstudio.settings.base import Settings
-from pcstudio.settings.names import ModelName, Turn
+from pcstudio.settings.names import Turn
 
-RECIPES = ("tuned", "paper", "fine-tune")
 Changes = Mapping[str, Any]
 """Values by name, for any field of `Recipe` or of the architecture."""
 
@@ -32,9 +29,9 @@ class Augmentation(Settings):
     warp: float = Field(0.0, ge=0, le=0.5)
     """The most that a slow wave bends a cloud."""
     told_up: float = Field(0.0, ge=0, le=1)
-    """Share that the network is told stand upright (moment)."""
+    """Share for which the network is given the up direction, if it can use one."""
     thinned: float = Field(0.0, ge=0, le=1)
-    """Share thinned to as few as fewest_points (moment)."""
+    """Share thinned to as few as fewest_points, if the network takes padding."""
     sparse_batches: float = Field(0.0, ge=0, le=1)
     """Share of batches thinned as a whole to as few as fewest_points."""
     fewest_points: int = Field(128, ge=32, le=1024)
@@ -54,6 +51,8 @@ class Augmentation(Settings):
 
 
 class Optimisation(Settings):
+    """How the weights are fitted."""
+
     epochs: int = Field(50, ge=1, le=100_000)
     """Passes over the training objects."""
     batch_size: int = Field(32, ge=2, le=4096)
@@ -84,93 +83,6 @@ class Optimisation(Settings):
 
 class Recipe(Augmentation, Optimisation):
     """All that decides a run besides its data, its architecture and its seed."""
-
-
-_SCANS = {"stretch": 0.3, "jitter": 0.02, "told_up": 0.3, "thinned": 0.15, "cut": 0.1, "scanned": 0.15}
-_TUNED: dict[ModelName, Changes] = {
-    "moment": {"epochs": 50, "batch_size": 128, "learning_rate": 8e-3, "weight_decay": 0.3, **_SCANS},
-    "riae": {"epochs": 68, "stretch": 0.1, "jitter": 0.01},
-    "dagcn": {"epochs": 66, "stretch": 0.3},
-}
-_PAPER: dict[ModelName, Changes] = {
-    "moment": {**_TUNED["moment"], "epochs": 93},
-    "riae": {
-        "epochs": 200,
-        "batch_size": 16,
-        "optimiser": "adam",
-        "learning_rate": 1e-4,
-        "weight_decay": 0,
-        "schedule": "steps",
-        "warm_up": 0,
-        "chamfer": "sum",
-        "reconstruction_weight": 1,
-    },
-    "dagcn": {
-        "epochs": 250,
-        "optimiser": "sgd",
-        "learning_rate": 0.1,
-        "weight_decay": 0,
-        "warm_up": 0,
-        "final_rate": 0.01,
-        "stretch": 0.3,
-        "jitter": 0.01,
-        "label_smoothing": 0,
-    },
-}
-_TUNED_OBJECTS = 9000
-"""The size of data set that the tuned recipes were made on."""
-_FEW_OBJECTS = 2000
-_MORE_SCANS = {"thinned": 0.4, "cut": 0.35, "holed": 0.2, "scanned": 0.3}
-"""Few objects show few ways of being hidden, so moment is shown more of them."""
-
-
-def plan(architecture: Architecture, recipe: str, objects: int, changes: Changes) -> tuple[Architecture, Recipe]:
-    """A named recipe, fitted to the number of training objects, with the user's changes on top."""
-    return resolve(architecture, {**named_recipe(architecture.kind, recipe, objects), **changes})
-
-
-def named_recipe(kind: ModelName, recipe: str, objects: int) -> dict[str, Any]:
-    if recipe not in RECIPES:
-        raise UsageError(f"the recipe is {recipe!r}; it must be {', '.join(RECIPES)} or a JSON file of settings")
-    return dict(_PAPER[kind] if recipe == "paper" else _scaled(kind, objects, recipe))
-
-
-def resolve(architecture: Architecture, settings: Changes) -> tuple[Architecture, Recipe]:
-    values = dict(settings)
-    for name, default in (*architecture, *Recipe()):
-        if isinstance(default, tuple) and isinstance(text := values.get(name), str):
-            values[name] = [part.strip() for part in text.split(",") if part.strip() not in ("", "none")]
-    structure = {name: values.pop(name) for name in architecture_fields(architecture) if name in values}
-    if unknown := values.keys() - Recipe.model_fields.keys():
-        known = ", ".join([*Recipe.model_fields, *architecture_fields(architecture)])
-        raise UsageError(f"{architecture.kind} has no setting {min(unknown)!r}; it has {known}")
-    try:
-        return type(architecture).model_validate(architecture.model_dump() | structure), Recipe.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{first['loc'][0]} is {first['input']!r}: {first['msg'].lower()}") from error
-
-
-def architecture_fields(architecture: Architecture) -> list[str]:
-    return [name for name in type(architecture).model_fields if name != "kind"]
-
-
-def _scaled(kind: ModelName, objects: int, recipe: str) -> Changes:
-    """A small data set gets smaller batches and more epochs, so that it still takes enough steps."""
-    tuned = Recipe.model_validate(_TUNED[kind])
-    batch_size = min(max(2 ** round(math.log2(max(objects, 1) / 24)), 8), tuned.batch_size)
-    epochs = tuned.epochs * (_TUNED_OBJECTS / max(objects, 50)) ** (0.3 if objects > _TUNED_OBJECTS else 0.05)
-    share = 0.25 if recipe == "fine-tune" else 1
-    return {
-        **_TUNED[kind],
-        **(_MORE_SCANS if kind == "moment" and objects < _FEW_OBJECTS else {}),
-        # Few data sets have their objects all facing one way, even if the starting weights' had.
-        **({"heading_weight": 0} if kind == "moment" and recipe == "fine-tune" else {}),
-        "batch_size": batch_size,
-        "epochs": round(epochs * share),
-        "learning_rate": float(f"{tuned.learning_rate * share * math.sqrt(batch_size / tuned.batch_size):.2g}"),
-        "validation": round(min(max(500 / max(objects, 1), 0.02), 0.15), 2),
-    }
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A model for the user's own classes, from a few examples and another model's embeddings."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,12 +12,18 @@ from pcstudio.errors import ShapeError, UsageError
 from pcstudio.evaluation.calibration import balanced_draw, describe_known, fit_temperature, with_threshold
 from pcstudio.geometry.measures import measure
 from pcstudio.geometry.prepare import FEWEST_POINTS, PreparedCloud
-from pcstudio.geometry.rotation import Up
+from pcstudio.geometry.rotation import Up, nearest_axis, up_vector
 from pcstudio.models.card import Provenance, Teaching, require_unused
 from pcstudio.models.folder import save_model
 from pcstudio.models.model import Model
 from pcstudio.models.novelty import Novelty, softmax
-from pcstudio.settings.names import Axis
+from pcstudio.models.seen import merge_seen
+from pcstudio.monitor import Monitor
+from pcstudio.settings.base import legible
+from pcstudio.settings.names import SignedAxis
+from pcstudio.teaching import examples as described
+from pcstudio.teaching.examples import Example, Features
+from pcstudio.teaching.examples import backbone_of as backbone_of
 from pcstudio.teaching.ridge import fit_head, targets
 
 MOST_EXAMPLES = 2000
@@ -32,22 +39,17 @@ FOLDS = 5
 UNTESTED_TEMPERATURE = 0.12
 
 
-class Features(NamedTuple):
-    """Of n objects and their copies, the original first."""
-
-    embeddings: np.ndarray
-    """(n, copies, d)."""
-    measures: np.ndarray
-    """(n, copies, measures.COUNT)."""
-
-
 class Cues(NamedTuple):
+    """What a taught head reads besides shape."""
+
     size: bool
     up: bool
 
 
 @dataclass(frozen=True, eq=False)
 class TeachResult:
+    """A taught model, with what cross-validation found."""
+
     model: Model
     cues: Cues
     accuracies: dict[Cues, float | None]
@@ -56,19 +58,19 @@ class TeachResult:
     """For an example whose label looks wrong, the class that the other examples give it."""
 
 
-def backbone_of(model: Model) -> Model:
-    """The network alone, which takes `up` as it is given."""
-    return Model(model.card.model_copy(update={"teaching": None, "up": None}), model.network)
-
-
 def choose_examples(labels: Sequence[str]) -> np.ndarray:
     """Indices of those that a head is fitted to: all of them, up to a limit, and then evenly over the classes."""
-    return np.sort(balanced_draw(np.unique(labels, return_inverse=True)[1], MOST_EXAMPLES))
+    classes, numbers = np.unique(labels, return_inverse=True)
+    if len(classes) > MOST_EXAMPLES:
+        raise UsageError(
+            f"there are {len(classes):,} classes, and at most {MOST_EXAMPLES:,} can be taught: train instead"
+        )
+    return np.sort(balanced_draw(numbers, MOST_EXAMPLES))
 
 
 def wants_copies(model: Model, examples: int) -> bool:
-    """Only moment is quick enough, and reads sparse clouds as they are."""
-    return examples <= MOST_COPIED and model.card.architecture.kind == "moment"
+    """Whether each example is also learned from thinner copies."""
+    return examples <= MOST_COPIED and model.card.traits.fast
 
 
 def describe(backbone: Model, shapes: Sequence[PreparedCloud], up: Up | None, copied: bool) -> Features:
@@ -77,12 +79,33 @@ def describe(backbone: Model, shapes: Sequence[PreparedCloud], up: Up | None, co
     return Features(*(part.reshape(len(shapes), -1, part.shape[1]) for part in (embeddings, measures)))
 
 
+def teach_examples(
+    base: Model,
+    examples: Sequence[Example],
+    labels: Sequence[str],
+    size: bool | None,
+    up: bool | None,
+    monitor: Monitor,
+) -> TeachResult:
+    """`size` and `up` say whether those count; None leaves it to the examples. Up can count only if all have one."""
+    backbone, copied = backbone_of(base), wants_copies(base, len(examples))
+    any_pose = described.describe(backbone, examples, False, copied, monitor)
+    ups = [up_vector(example.up) for example in examples if example.up is not None]
+    upright, axis = None, nearest_axis("z")
+    if len(ups) == len(examples):
+        upright = described.describe(backbone, examples, True, copied, monitor)
+        axis = statistics.mode(map(nearest_axis, ups))
+    result = teach(base, labels, any_pose, upright, axis, size=size, up=up)
+    result.model.seen = merge_seen(base.seen, np.stack([example.signature() for example in examples]))
+    return result
+
+
 def teach(
     base: Model,
     labels: Sequence[str],
     any_pose: Features,
     upright: Features | None = None,
-    axis: Axis = "z",
+    axis: SignedAxis = "z",
     *,
     size: bool | None = None,
     up: bool | None = None,
@@ -110,6 +133,7 @@ def teach(
     teaching = Teaching(
         backbone=base.card.teaching.backbone if base.card.teaching else base.card.name,
         size=cues.size,
+        in_metres=True,
         cross_validated=accuracies[cues],
     )
     training = Provenance(
@@ -124,6 +148,7 @@ def teach(
             "description": f"Taught from {len(numbers):,} examples. {requirements(cues, axis)}",
             "classes": tuple(classes),
             "up": axis if cues.up else None,
+            "finds_up": False,
             "training": training,
             "teaching": teaching,
             "scores": {},
@@ -136,32 +161,18 @@ def teach(
     )
 
 
-def requirements(cues: Cues, axis: Axis) -> str:
+def requirements(cues: Cues, axis: SignedAxis) -> str:
     """What a user must know about the files that they give this model."""
-    size = "Real size is used, so files must be in the examples' units." if cues.size else "Real size is not used."
+    size = "Real size is used: files that state no unit need the examples'." if cues.size else "Real size is not used."
     return f"{size} It takes {axis} as up unless told otherwise." if cues.up else size
-
-
-def teach_shapes(
-    base: Model,
-    shapes: Sequence[PreparedCloud],
-    labels: Sequence[str],
-    axis: Axis | None = None,
-    *,
-    size: bool | None = None,
-    up: bool | None = None,
-) -> TeachResult:
-    backbone, copied = backbone_of(base), wants_copies(base, len(shapes))
-    upright = describe(backbone, shapes, axis, copied) if axis else None
-    return teach(base, labels, describe(backbone, shapes, None, copied), upright, axis or "z", size=size, up=up)
 
 
 def save_taught(model: Model, folder: Path, command: str = "") -> None:
     """Into a new folder, whose name the model takes."""
     require_unused(folder)
     card = model.card
-    training = card.training.model_copy(update={"command": command})
-    card = card.model_copy(update={"name": folder.resolve().name, "training": training})
+    training = card.training.model_copy(update={"command": legible(command)})
+    card = card.model_copy(update={"name": legible(folder.resolve().name), "training": training})
     save_model(replace(model, card=card), folder)
 
 
@@ -213,11 +224,11 @@ def _novelty(embeddings: np.ndarray, labels: np.ndarray, left_out: np.ndarray) -
         return novelty
     confidence = softmax(left_out / novelty.temperature).max(1)
     folds = np.argsort(np.argsort(labels, kind="stable")) % FOLDS
-    signs = np.zeros((len(labels), len(novelty.weights)))
+    outlier_scores = np.zeros((len(labels), len(novelty.weights)))
     for fold in np.unique(folds):
         held = folds == fold
-        signs[held] = known(np.flatnonzero(~held)).signs(embeddings[held, 0], confidence[held])
-    return with_threshold(novelty, signs[tested], confidence[tested], (left_out.argmax(1) != labels)[tested])
+        outlier_scores[held] = known(np.flatnonzero(~held)).outlier_scores(embeddings[held, 0], confidence[held])
+    return with_threshold(novelty, outlier_scores[tested], confidence[tested], (left_out.argmax(1) != labels)[tested])
 
 
 def _doubts(probabilities: np.ndarray, labels: np.ndarray) -> dict[int, int]:

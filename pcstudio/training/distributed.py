@@ -51,5 +51,6 @@ def join_process_group(device: torch.device) -> Iterator[ProcessGroup]:
     dist.init_process_group(dist.get_default_backend_for_device(device), timeout=timedelta(hours=6))
     try:
         yield ProcessGroup(device, dist.get_rank(), dist.get_world_size())
+        dist.barrier()  # No process goes on before the leader has saved the model.
     finally:
         dist.destroy_process_group()

@@ -15,6 +15,7 @@ ANSWER_COST = 0.4
 
 
 def estimate(setup: TrainingSetup) -> Estimate:
+    """Times three steps, and scales them to the whole run."""
     trainer, device = setup.trainer(from_start=False), setup.group.device
     draws = trainer.draws(0)
 
@@ -26,12 +27,12 @@ def estimate(setup: TrainingSetup) -> Estimate:
         return time.perf_counter() - start
 
     def cost(draw: Draw) -> int:
-        return len(draw.indices) * (1 if trainer.network.takes_padding else draw.width)
+        return len(draw.indices) * (1 if trainer.network.traits.takes_padding else draw.width)
 
     # A CPU's time goes in proportion to the batch, so part of one is enough.
     sample = sorted(draws, key=lambda draw: draw.width)[len(draws) * 3 // 4]
     if device.type == "cpu":
-        sample = Draw(sample.indices[: 32 if trainer.network.takes_padding else 4], sample.width)
+        sample = Draw(sample.indices[: 32 if trainer.network.traits.takes_padding else 4], sample.width)
     with repeatable(device):
         rounds = [(timed(lambda: trainer.differentiate(sample, 0)), timed(lambda: trainer.update(0))) for _ in range(3)]
     forward, update = (sum(seconds) / 2 for seconds in zip(*rounds[1:], strict=True))

@@ -4,25 +4,29 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from pcstudio.models.architecture import Architecture
 from pcstudio.models.card import ModelCard
-from pcstudio.settings.architecture import Architecture
-from pcstudio.settings.base import Settings
+from pcstudio.models.registry import AnyArchitecture
+from pcstudio.settings.base import Settings, StoredPath
 from pcstudio.settings.job import DEMO, BaseJob
-from pcstudio.settings.recipe import Changes, Recipe, named_recipe, resolve
+from pcstudio.settings.recipe import Changes, Recipe
+from pcstudio.training.recipes import named_recipe, resolve
 
 
 class Start(Settings):
     """The model that is fine-tuned. Its card is kept here, since the model may move while the run is paused."""
 
-    model: str
+    model: StoredPath
     card: ModelCard
 
 
 class TrainingJob(BaseJob):
+    """Training one network, from scratch or from another model's weights."""
+
     kind: Literal["train"] = "train"
-    architecture: Architecture
+    architecture: AnyArchitecture
     start: Start | None = None
-    teachers: tuple[str, ...] = ()
+    teachers: tuple[StoredPath, ...] = ()
     """Models whose answers are learned beside the labels."""
     recipe: str = "tuned"
     changes: dict[str, Any] = Field(default_factory=dict)
@@ -32,5 +36,5 @@ class TrainingJob(BaseJob):
     def plan(self, objects: int, begun: Changes | None = None) -> tuple[Architecture, Recipe]:
         """`begun` holds the settings that the run started with, which then stand in for the named recipe."""
         short = {"epochs": 10} if self.dataset == DEMO and self.recipe == "tuned" else {}
-        preset = named_recipe(self.architecture.kind, self.recipe, objects) | short if begun is None else begun
+        preset = named_recipe(self.architecture, self.recipe, objects) | short if begun is None else begun
         return resolve(self.architecture, {**preset, **self.changes})

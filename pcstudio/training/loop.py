@@ -13,7 +13,6 @@ from torch import Tensor
 from pcstudio.errors import PcstudioError
 from pcstudio.evaluation.evaluate import evaluate
 from pcstudio.evaluation.report import write_evaluation
-from pcstudio.evaluation.seen import record_seen
 from pcstudio.evaluation.tables import percent
 from pcstudio.formats.output import atomic_write
 from pcstudio.geometry.align import align, project_views
@@ -22,12 +21,14 @@ from pcstudio.models.device import device_name
 from pcstudio.models.folder import save_model
 from pcstudio.models.inspect import rebuild
 from pcstudio.models.model import Model
+from pcstudio.models.seen import load_seen, merge_seen, save_seen
 from pcstudio.monitor import Halted, HaltRequest, Monitor
 from pcstudio.settings.events import Begun, Status, Validated
 from pcstudio.settings.job import CHECKPOINT_FILE, MODEL_FOLDER, RECIPE_FILE, SAMPLES_FOLDER, EvaluationJob
 from pcstudio.settings.recipe import read_recipe
 from pcstudio.training import checkpoint
 from pcstudio.training.distributed import ProcessGroup
+from pcstudio.training.finish import finish
 from pcstudio.training.job import TrainingJob
 from pcstudio.training.meter import Meter, diverged
 from pcstudio.training.setup import TrainingSetup
@@ -40,13 +41,12 @@ _REQUESTS: tuple[HaltRequest | None, ...] = (None, "pause", "stop", "cancel")
 def train(job: TrainingJob, run: Path, group: ProcessGroup, monitor: Monitor) -> Status:
     """Starts the run in this folder, or takes it up from its checkpoint."""
     carries_on = (run / CHECKPOINT_FILE).exists() and (run / RECIPE_FILE).exists()
-    loop = _Loop(
-        TrainingSetup(job, run.name, group, monitor, read_recipe(run / RECIPE_FILE) if carries_on else None), run
-    )
     with repeatable(group.device):
+        begun = read_recipe(run / RECIPE_FILE) if carries_on else None
+        loop = _Loop(TrainingSetup(job, run.name, group, monitor, begun), run)
         stopped = loop.run()
-    if group.leads:
-        loop.keep_model()
+        if group.leads:
+            loop.keep_model()
     return "stopped" if stopped else "finished"
 
 
@@ -76,6 +76,8 @@ class _Loop:
             self.best = groups.get("best", {})
         if self.group.leads:
             checkpoint.discard_drafts(run)
+            if not saved:  # The starting model may have moved by the time the run is resumed.
+                save_seen(run, merge_seen(*setup.inherited))
             with atomic_write(run / RECIPE_FILE) as draft:
                 draft.write_text(json.dumps(setup.settings(), indent=2), "utf-8")
 
@@ -165,15 +167,15 @@ class _Loop:
             self.monitor.note(f"Keeping epoch {position.best_epoch}, the best on validation")
         else:
             weights = self.trainer.candidate()
-        model = setup.finish(self.trainer.network_with(weights))
-        record_seen(self.folder, setup.objects.signatures[setup.train_indices])
+        model = finish(setup, self.trainer.network_with(weights))
+        model.seen = merge_seen(load_seen(self.folder), setup.objects.signatures[setup.train_indices])
         save_model(model, self.folder / MODEL_FOLDER)
         if setup.job.test and setup.data.summary.test and setup.classes:
             self.score_on_test(model)
 
     def score_on_test(self, model: Model) -> None:
         job = self.setup.job
-        common = job.model_dump(include={"dataset", "up", "device", "command"})
+        common = job.model_dump(include={"dataset", "up", "units", "device", "command"})
         evaluation = evaluate(EvaluationJob(**common, models=(str(self.folder),)), self.monitor)
         write_evaluation(evaluation, self.folder)
         outcomes = evaluation.models[0].outcomes

@@ -11,7 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pcstudio.models.ops.dispatch import for_geometry
-from pcstudio.models.ops.neighbours import farthest, nearest_points, take, valid_points
+from pcstudio.models.ops.eager import take, valid_points
+from pcstudio.models.ops.neighbours import farthest, nearest_points
 from pcstudio.models.projectors import projectors
 from pcstudio.training.occlusion import depth_behind_front, some_rows, uniform
 

@@ -1,7 +1,5 @@
 """A training job made concrete: its data, its recipe, its network, and the model that they give."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,21 +7,20 @@ from torch import Tensor
 from pcstudio.datasets.layouts import list_dataset
 from pcstudio.datasets.splits import hold_out, load_training_data
 from pcstudio.errors import PcstudioError, UsageError
-from pcstudio.evaluation.calibration import MOST_HELD_OUT, MOST_KNOWN, Sample, balanced_draw, calibrate_on, read_sample
+from pcstudio.evaluation.calibration import balanced_draw
 from pcstudio.evaluation.probe import with_svm
 from pcstudio.evaluation.results import ProtocolScores
-from pcstudio.evaluation.scoring import TestTransform, classify_objects, outcome_of, shapes_of
+from pcstudio.evaluation.scoring import TestTransform, classify_objects, outcome_of
 from pcstudio.models import kernels
 from pcstudio.models.card import ModelCard, Preparation, Provenance
 from pcstudio.models.folder import load_model
-from pcstudio.models.memory import reuse_freed_memory
 from pcstudio.models.model import Model
 from pcstudio.models.network import Network, build_network
 from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.monitor import Monitor
-from pcstudio.settings.events import Progress
+from pcstudio.settings.base import legible
 from pcstudio.settings.recipe import Changes
-from pcstudio.training.distillation import load_teachers
+from pcstudio.training.distillation import load_teacher
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.job import TrainingJob
 from pcstudio.training.trainer import Trainer, TrainingSet
@@ -32,19 +29,20 @@ PROBE_OBJECTS = 2000
 
 
 class TrainingSetup:
+    """Reads the data set, resolves the recipe, and holds validation objects out."""
+
     def __init__(
         self, job: TrainingJob, name: str, group: ProcessGroup, monitor: Monitor, begun: Changes | None = None
     ) -> None:
         """`begun` holds the settings of a run that carries on, whatever the named recipes have become since."""
-        self.job, self.name, self.group, self.monitor = job, name, group, monitor
+        self.job, self.name, self.group, self.monitor = job, legible(name), group, monitor
         kernels.require()
-        reuse_freed_memory()
-        listing = list_dataset(job.dataset, job.up, job.start.card.up if job.start else None)
+        listing = list_dataset(job.dataset, job.up, job.start.card.up if job.start else None, job.units)
         self.data = load_training_data(listing, monitor, farthest_points, job.plan(1, begun)[1].pool)
         self.architecture, self.recipe = job.plan(len(self.data.objects), begun)
         monitor.emit(self.data.summary)
         self.objects, self.classes = self.data.objects, self.data.classes
-        self.supervised = self.architecture.kind != "riae"
+        self.supervised = self.architecture.traits.supervised
         if not len(self.objects):
             raise PcstudioError(f"{listing.name} has no readable training objects")
         if len(self.classes) < 2:
@@ -58,28 +56,40 @@ class TrainingSetup:
         if unknown := set(self.recipe.room_classes) - set(self.data.classes):
             raise UsageError(f"room_classes names {min(unknown)!r}, which is no class of {listing.name}")
         self.train_indices, self.val_indices = hold_out(self.objects, self.recipe.validation if self.classes else 0)
+        self.inherited: list[np.ndarray | None] = []
+        """What the starting model and the teachers learned from, once `trainer` has loaded them."""
 
     def trainer(self, from_start: bool) -> Trainer:
         """With `from_start` false the weights are left for a checkpoint to fill."""
-        torch.manual_seed(self.job.seed)
+        torch.manual_seed(self.job.seed % 2**64)
         network = build_network(self.architecture, len(self.classes))
         if self.job.start and from_start:
-            _inherit(network, load_model(self.job.start.model, "cpu"), self.classes)
+            start = load_model(self.job.start.model, "cpu")
+            _inherit(network, start, self.classes)
+            self.inherited = [start.seen]
         labels = self.labels if self.supervised else None
         furnished = self.recipe.room_classes
         furniture = np.array([item.label in furnished for item in self.objects.items]) if furnished else None
-        teachers = load_teachers(self.job.teachers, self.classes, self.group.device)
+        teachers = [load_teacher(name, self.classes, self.group.device) for name in self.job.teachers]
+        self.inherited += [teacher.seen for teacher in teachers]
         training_set = TrainingSet(
-            self.objects, self.train_indices, labels, self.data.listing.up is not None, furniture, teachers
+            self.objects,
+            self.train_indices,
+            labels,
+            self.data.listing.up is not None,
+            furniture,
+            [one.network for one in teachers],
         )
         trainer = Trainer(network, training_set, self.recipe, self.job.seed, self.group)
         trainer.fresh_statistics = self.job.start is None
         return trainer
 
     def settings(self) -> dict[str, object]:
+        """Every setting, the architecture's included."""
         return self.recipe.model_dump() | self.architecture.model_dump(exclude={"kind"})
 
     def card(self) -> ModelCard:
+        """Of the network as it is trained, before it has a head or is calibrated."""
         listing, start = self.data.listing, self.job.start
         before = start.card.training if start else Provenance()
         return ModelCard(
@@ -106,52 +116,34 @@ class TrainingSetup:
         return len(self.val_indices) > 0 and (epoch % every == 0 or epoch == self.recipe.epochs > every)
 
     def validate(self, network: Network) -> ProtocolScores:
+        """Scores a network on the validation objects."""
         # Giving way to a request here would lose the epoch; the loop hears it before its next step.
         monitor = Monitor(self.monitor.emit)
         model = Model(self.card(), network)
         if not self.supervised:
             model, _ = with_svm(
-                model, self.objects, self._some(self.train_indices, PROBE_OBJECTS), self.classes, monitor
+                model, self.objects, self.some(self.train_indices, PROBE_OBJECTS), self.classes, monitor
             )
         answers = classify_objects(
             model, self.objects, self.val_indices, TestTransform(self.recipe.rotation), monitor, "Validating"
         )
         return outcome_of(self.labels[self.val_indices], *answers)
 
-    def finish(self, network: Network) -> Model:
-        """The model as it is saved: with its classifier, and with its confidence calibrated."""
-        model = Model(self.card(), network)
-        if not self.classes:
-            return model
-
-        def read(indices: np.ndarray, most: int) -> Sample:
-            shapes = shapes_of(model, self.objects, self._some(indices, most), TestTransform(self.recipe.rotation))
-            return read_sample(model, list(shapes.values()), self.labels[list(shapes)], most)
-
-        if self.supervised:
-            self.monitor.emit(Progress(stage="Calibrating", done=0, total=1))
-            known = read(self.train_indices, MOST_KNOWN)
-        else:
-            model, known = with_svm(model, self.objects, self.train_indices, self.classes, self.monitor)
-        model = calibrate_on(model, known, read(self.val_indices, MOST_HELD_OUT))
-        # dagcn must stand the user's files up as it did those that it learned from.
-        up = self.data.listing.up if self.architecture.kind == "dagcn" else None
-        return replace(model, card=model.card.model_copy(update={"up": None if up == "z" else up}))
-
     def _sparsest(self) -> int:
         """The fewest points that training shows the network."""
         recipe = self.recipe
-        thins = recipe.sparse_batches or (recipe.thinned and self.architecture.kind == "moment")
+        thins = recipe.sparse_batches or (recipe.thinned and self.architecture.traits.takes_padding)
         return min(int(self.objects.counts.min()), recipe.points, recipe.fewest_points if thins else recipe.points)
 
-    def _some(self, indices: np.ndarray, most: int) -> np.ndarray:
+    def some(self, indices: np.ndarray, most: int) -> np.ndarray:
+        """At most so many of these objects, evenly over the classes."""
         return indices[balanced_draw(self.labels[indices], most)]
 
 
 def _inherit(network: Network, source: Model, classes: tuple[str, ...]) -> None:
     """Takes every weight that fits, and of the last layer the rows of the classes that both know."""
     own = network.state_dict()
-    last = next((name for name, layer in network.named_modules() if layer is getattr(network, "classifier", None)), "")
+    last = network.classifier_name
     # A taught model's classes are its head's, not its network's.
     theirs = list(source.classes) if source.head is None else []
     rows = [row for row, name in enumerate(classes) if name in theirs]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcstudio.errors import UsageError
 from pcstudio.settings.job import Protocol
-from pcstudio.settings.names import VIEWS, ModelName
+from pcstudio.settings.names import VIEWS
 from pcstudio.settings.recipe import Changes
 
 
@@ -23,7 +23,7 @@ class Variant:
 @dataclass(frozen=True)
 class Study:
     title: str
-    model: ModelName
+    model: str
     protocol: Protocol
     published_on: str
     variants: tuple[Variant, ...]

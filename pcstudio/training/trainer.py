@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -37,6 +37,8 @@ class Draw(NamedTuple):
 
 
 class TrainingSet(NamedTuple):
+    """What the steps draw their batches from."""
+
     objects: Objects
     indices: np.ndarray
     """Those to train on."""
@@ -55,10 +57,10 @@ class _Objective(nn.Module):
         self.network, self.teacher_weight = network, teacher_weight
 
     def forward(self, batch: Batch, labels: Tensor | None, teacher: Network | None) -> dict[str, Tensor]:
-        geometry = self.network.geometry(batch)
-        total, terms, logits = self.network.losses(batch, geometry, labels)
+        features = self.network.features_on_device(batch)
+        total, terms, logits = self.network.losses(batch, features, labels)
         if teacher and logits is not None:
-            terms["teacher"] = disagreement(logits, teacher, geometry)
+            terms["teacher"] = disagreement(logits, teacher, features)
             total = total + self.teacher_weight * terms["teacher"]
         figures = {"total": total} | {name: term.detach() for name, term in terms.items()}
         if logits is not None and labels is not None:
@@ -67,6 +69,8 @@ class _Objective(nn.Module):
 
 
 class Trainer:
+    """A network with its optimisers and its data on the device."""
+
     def __init__(self, network: Network, training_set: TrainingSet, recipe: Recipe, seed: int, group: ProcessGroup):
         self.network = network.to(group.device).train()
         self.recipe, self.group, self.training_set = recipe, group, training_set
@@ -98,14 +102,15 @@ class Trainer:
         recipe, counts = self.recipe, self.training_set.objects.counts
         rng = np.random.default_rng([self._seed, epoch])
         order = rng.permutation(self.training_set.indices)
-        if not self.network.takes_padding:
+        if not self.network.traits.takes_padding:
             # Such a batch is as sparse as its sparsest cloud, so neighbouring batches sort their clouds by density.
             runs = np.array_split(order, math.ceil(self.steps_per_epoch / 4))
             order = np.concatenate([run[np.argsort(counts[run], kind="stable")] for run in runs])
         draws = []
         for indices in np.array_split(order, self.steps_per_epoch):
             width = min(
-                int(counts[indices].max() if self.network.takes_padding else counts[indices].min()), recipe.points
+                int(counts[indices].max() if self.network.traits.takes_padding else counts[indices].min()),
+                recipe.points,
             )
             if thinned := rng.random() < recipe.sparse_batches:
                 # Leaning to the sparse end, which is both the hardest and the cheapest.
@@ -115,6 +120,7 @@ class Trainer:
         return [draws[i] for i in rng.permutation(len(draws))]
 
     def rate(self, step: int) -> float:
+        """The learning rate in the middle of a step."""
         return learning_rate(self.recipe, (step + 0.5) / self.steps_per_epoch)
 
     def differentiate(self, draw: Draw, step: int) -> dict[str, Tensor]:
@@ -127,7 +133,7 @@ class Trainer:
             self._counts[mine],
             draw.width,
             self.recipe,
-            self.network.takes_padding,
+            self.network.traits.takes_padding,
             self.training_set.z_is_up,
             None if furniture is None else torch.from_numpy(furniture[chosen]),
         )
@@ -160,6 +166,7 @@ class Trainer:
         return {name: value.detach().float() for name, value in figures.items()}, [w.grad for w in self._weights]
 
     def update(self, step: int) -> None:
+        """Applies the gradients, and moves the average of the weights."""
         for optimiser in self._optimisers:
             for parameters in optimiser.param_groups:
                 parameters["lr"] = self.rate(step)
@@ -184,6 +191,7 @@ class Trainer:
         return network.eval()
 
     def state(self) -> dict[str, dict[str, Tensor]]:
+        """All that a checkpoint needs, by group."""
         groups = {"network": self.network.state_dict(), "average": self._average}
         for number, optimiser in enumerate(self._optimisers):
             slots = optimiser.state_dict()["state"]
@@ -191,6 +199,7 @@ class Trainer:
         return groups
 
     def restore(self, groups: dict[str, dict[str, Tensor]]) -> None:
+        """From what `state` gave."""
         self.network.load_state_dict(groups["network"])
         if self._average:
             saved = groups.get("average") or groups["network"]
@@ -209,11 +218,14 @@ def _cloned(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """On the CPU, threads otherwise add a gather's gradients up in whatever order they finish."""
-    before = torch.are_deterministic_algorithms_enabled()
-    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-    torch.use_deterministic_algorithms(before or device.type == "cpu")
+    """Makes the CPU's threads add gradients up in one order, and puts torch's settings and random state back after."""
+    filling: Any = torch.utils.deterministic
+    before = torch.are_deterministic_algorithms_enabled(), filling.fill_uninitialized_memory
+    filling.fill_uninitialized_memory = False
+    torch.use_deterministic_algorithms(before[0] or device.type == "cpu")
     try:
-        yield
+        with torch.random.fork_rng([device] if device.type == "cuda" else [], device_type="cuda"):
+            yield
     finally:
-        torch.use_deterministic_algorithms(before)
+        torch.use_deterministic_algorithms(before[0])
+        filling.fill_uninitialized_memory = before[1]

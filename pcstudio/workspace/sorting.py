@@ -6,7 +6,7 @@ from pathlib import Path
 from pcstudio.inference.messages import Request
 from pcstudio.inference.replies import Copied
 from pcstudio.inference.requests import SortIntoFolders, WriteExamples
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.wording import counted
 
@@ -32,7 +32,7 @@ def sort_into_folders(session: Session, folder: Path) -> None:
     _write(session, f"Copying into {folder.name}", SortIntoFolders(str(folder), rows), copied)
 
 
-def write_examples(session: Session, folder: Path, axis: Axis, done: Callable[[], object]) -> None:
+def write_examples(session: Session, folder: Path, axis: SignedAxis, done: Callable[[], object]) -> None:
     """The labelled objects as a data set to train on, standing along `axis`."""
     workspace = session.workspace
     rows = [workspace.row(id, entry.label) for id, entry in workspace.entries.items() if entry.label]

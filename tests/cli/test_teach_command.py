@@ -24,7 +24,7 @@ def test_a_taught_model_classifies_and_evaluates(examples, tmp_path, capsys):
     assert "Cross-validated accuracy: 100%" in capsys.readouterr().out
     assert run(["classify", str(examples / "Stühle"), "--model", model, "--json"]) == 0
     assert {json.loads(line)["label"] for line in capsys.readouterr().out.splitlines()} == {"Stühle"}
-    assert run(["evaluate", str(examples), "--model", model, "--protocol", "z/SO3", "--json"]) == 0
+    assert run(["evaluate", str(examples), "--model", model, "--protocol", "z/SO3", "--split", "all", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["z/SO3"]["accuracy"] == 1
 
 

@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import pcstudio
-from pcstudio.evaluation.calibration import balanced_draw, calibrate, fit_temperature
+from pcstudio.evaluation.calibration import balanced_draw, calibrate, fit_temperature, read_sample
 from pcstudio.geometry.examples import NAMES, generate
 from pcstudio.geometry.superquadrics import random_solid
 from pcstudio.models.folder import save_model
@@ -56,7 +54,8 @@ def test_a_class_outside_the_known_objects_is_unsure_after_saving(moment, held_o
     rng, names = np.random.default_rng(0), ["chair", "table", "cup"] * 14
     shapes = [moment.prepare(generate(name, rng)) for name in names]
     labels = [moment.classes.index(name) for name in names]
-    model = calibrate(replace(moment, novelty=None), shapes[6:], labels[6:], shapes[:held_out], labels[:held_out])
+    known, held = (read_sample(moment, shapes[rows], labels[rows], 99) for rows in (slice(6, None), slice(held_out)))
+    model = calibrate(moment, known, held)
     save_model(model, tmp_path)
     probes = [generate("chair"), generate("airplane")]
     answers = pcstudio.load_model(tmp_path).answer(probes)

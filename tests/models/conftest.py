@@ -5,9 +5,9 @@ import pytest
 from pcstudio.models import kernels
 
 
-@pytest.fixture(params=["plain", "compiled"])
+@pytest.fixture(params=["eager", "compiled"])
 def form(request):
     """Runs a test once with each form of the operations."""
     kernels.require()
-    with kernels.plain() if request.param == "plain" else nullcontext():
+    with kernels.disabled() if request.param == "eager" else nullcontext():
         yield request.param

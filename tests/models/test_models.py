@@ -15,9 +15,10 @@ from pcstudio.geometry.examples import generate
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.models import inspect, kernels
+from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.folder import save_model
 from pcstudio.models.network import Batch, build_network
-from pcstudio.settings.architecture import DagcnSettings, RiaeSettings
+from pcstudio.models.riae.architecture import RiaeSettings
 from pcstudio.settings.names import SHIPPED_MODELS
 
 load = cache(pcstudio.load_model)
@@ -76,7 +77,7 @@ def test_a_turned_mesh_gives_the_same_embedding(name):
 def test_an_answer_depends_on_neither_the_batch_nor_the_kernels(name):
     model, chair = load(name), surface_points(generate("chair"), 700)[0]
     alone = model.embed([chair])
-    with kernels.plain():
+    with kernels.disabled():
         plain = model.embed([chair])
     in_company = model.embed([AWKWARD["tiny grid"], chair, generate("lamp")])[1:2]
     assert change(np.vstack([alone, in_company])) < 1e-5
@@ -138,7 +139,7 @@ def test_every_weight_of_an_ablation_gets_a_gradient(settings):
     torch.manual_seed(0)
     network = build_network(settings, 3)
     batch = Batch(torch.randn(3, 32, 3), torch.full((3,), 32), torch.zeros(3, dtype=torch.bool))
-    network.losses(batch, network.geometry(batch), torch.arange(3)).total.backward()
+    network.losses(batch, network.features_on_device(batch), torch.arange(3)).total.backward()
     assert all(weight.grad.isfinite().all() for weight in network.parameters() if weight.requires_grad)
 
 
@@ -173,4 +174,4 @@ def test_a_damaged_model_names_the_cause(tmp_path, cause):
 def test_dagcn_takes_fewer_neighbours_in_a_sparse_cloud(dense_points, count, k):
     network = build_network(DagcnSettings(dense_points=dense_points), 2)
     batch = Batch(torch.randn(1, count, 3), torch.tensor([count]), torch.tensor([False]))
-    assert network.geometry(batch)[1].shape == (1, count, k)
+    assert network.features_on_device(batch)[1].shape == (1, count, k)

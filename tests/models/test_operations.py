@@ -1,4 +1,4 @@
-"""Each compiled operation against its plain form, gradients included."""
+"""Each compiled operation against its eager form, gradients included."""
 
 import numpy as np
 import pytest
@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from pcstudio.geometry.align import align, project_views
 from pcstudio.models import kernels
 from pcstudio.models.layers import edge_moments, per_point
-from pcstudio.models.moment.features import describe
+from pcstudio.models.moment.features import pyramid
 from pcstudio.models.network import Batch
-from pcstudio.models.ops import neighbours, pooling
+from pcstudio.models.ops import eager, neighbours, pooling
 from pcstudio.models.riae import features
 
 seeds = st.integers(0, 2**16)
@@ -19,7 +19,7 @@ seeds = st.integers(0, 2**16)
 
 def both(operation):
     kernels.require()
-    with kernels.plain():
+    with kernels.disabled():
         plain = operation()
     return operation(), plain
 
@@ -37,7 +37,7 @@ def test_nearest_features_with_many_ties(seed, count, k, spread):
     torch.manual_seed(seed)
     x = torch.randint(spread, (2, count, 4)).float()
     tuned, plain = both(lambda: neighbours.nearest_features(x, min(k, count)))
-    distances = [(neighbours.take(x, index) - x[:, :, None]).square().sum(-1) for index in (tuned, plain)]
+    distances = [(eager.take(x, index) - x[:, :, None]).square().sum(-1) for index in (tuned, plain)]
     assert torch.equal(*distances)
     assert (tuned.sort().values.diff() > 0).all()
 
@@ -98,9 +98,9 @@ def test_per_point_products_are_the_edge_layer():
     torch.manual_seed(0)
     x, weight, index = torch.randn(2, 30, 5), torch.randn(7, 10), torch.randint(30, (2, 30, 4))
     centres = x[:, :, None].expand(-1, -1, 4, -1)
-    edges = torch.cat([centres, neighbours.take(x, index) - centres], -1) @ weight.T
+    edges = torch.cat([centres, eager.take(x, index) - centres], -1) @ weight.T
     own, source = per_point(x, weight)
-    torch.testing.assert_close(own[:, :, None] + neighbours.take(source, index), edges)
+    torch.testing.assert_close(own[:, :, None] + eager.take(source, index), edges)
     torch.testing.assert_close(
         edge_moments(own, source, index), (edges.mean((0, 1, 2)), edges.square().mean((0, 1, 2)))
     )
@@ -109,7 +109,7 @@ def test_per_point_products_are_the_edge_layer():
 def test_moment_features():
     torch.manual_seed(0)
     batch = Batch(torch.rand(3, 500, 3).double() ** 2, torch.tensor([500, 300, 260]), torch.tensor([True, False, True]))
-    torch.testing.assert_close(*both(lambda: describe(batch)), check_dtype=False, atol=1e-5, rtol=1e-5)
+    torch.testing.assert_close(*both(lambda: pyramid(batch)), check_dtype=False, atol=1e-5, rtol=1e-5)
 
 
 def test_riae_features_and_targets():

@@ -17,13 +17,13 @@ INTERPRET = """
 import torch
 from pcstudio.models.ops import dispatch
 dispatch.TRITON_DEVICES = ("cpu",)
-assert dispatch.gpu_kernels(torch.zeros(1)) and dispatch.gpu_kernels(torch.zeros(1).half())
+assert dispatch.eager not in (dispatch.device_forms(torch.zeros(1)), dispatch.device_forms(torch.zeros(1).half()))
 """
 
 COMPILE = """
 import triton
 from triton.backends.compiler import GPUTarget
-from pcstudio.models.gpu import kernels
+from pcstudio.models.ops import triton_kernels as kernels
 
 def build(kernel, pointers, **sizes):
     types = pointers.split()
@@ -43,18 +43,18 @@ for backward in (False, True):
 
 
 @needs_triton
-@pytest.mark.parametrize("script", [INTERPRET, COMPILE], ids=["match the plain forms", "compile"])
+@pytest.mark.parametrize("script", [INTERPRET, COMPILE], ids=["match the eager forms", "compile"])
 def test_the_kernels(script, tmp_path):
     settings = {"TRITON_INTERPRET": str(int(script is INTERPRET)), "TRITON_CACHE_DIR": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
-def test_kernels_that_cannot_run_leave_the_plain_form(monkeypatch):
+def test_kernels_that_cannot_run_leave_the_eager_form(monkeypatch):
     monkeypatch.setattr(dispatch, "TRITON_DEVICES", ("cpu",))
-    monkeypatch.setattr(dispatch, "_checked", {})
+    monkeypatch.setattr(dispatch, "_checked_triton", dispatch._checked_triton.__wrapped__)
     monkeypatch.setattr(dispatch, "find_spec", lambda name: True)
     hidden, weight = torch.randn(1, 4, 16, 16), torch.randn(16, 16)
-    with kernels.plain(), pytest.warns(UserWarning, match="Triton kernels are off"):
+    with kernels.disabled(), pytest.warns(UserWarning, match="Triton kernels are off"):
         pooled = pooling.project_max(hidden, weight)
     torch.testing.assert_close(pooled, (hidden @ weight.T).amax(2))

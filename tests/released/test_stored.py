@@ -14,9 +14,10 @@ from safetensors.numpy import save
 from pcstudio import load_model
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.models import card
+from pcstudio.models.architecture import Recipes
+from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.folder import save_model
 from pcstudio.monitor import Halted, Monitor
-from pcstudio.settings import recipe
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.loop import train
@@ -52,7 +53,7 @@ def test_a_paused_run_keeps_the_settings_that_it_began_with(tmp_path, version, m
         train(job, tmp_path, group, asking("pause", 1))
     shutil.copy(version / "recipe.json", tmp_path)
 
-    monkeypatch.setitem(recipe._TUNED, "dagcn", {"stretch": 0.9, "sparse_batches": 1})
+    monkeypatch.setattr(DagcnSettings, "recipes", Recipes(tuned={"stretch": 0.9, "sparse_batches": 1}))
     assert train(job, tmp_path, group, Monitor()) == "finished"
     began, ended = (json.loads((folder / "recipe.json").read_bytes()) for folder in (version, tmp_path))
     assert began.items() <= ended.items() and ended["dense_points"] == 0

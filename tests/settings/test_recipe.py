@@ -4,33 +4,34 @@ from hypothesis import strategies as st
 
 from pcstudio.errors import UsageError
 from pcstudio.models.card import read_card
-from pcstudio.settings.job import new_architecture
+from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.paths import RESOURCES
-from pcstudio.settings.recipe import RECIPES, parse_changes, plan, read_recipe
+from pcstudio.settings.recipe import parse_changes, read_recipe
+from pcstudio.training.recipes import RECIPES, plan
 from pcstudio.training.studies import STUDIES
 
 
 @given(st.sampled_from(SHIPPED_MODELS), st.sampled_from(RECIPES), st.integers(0, 10**6))
 def test_every_recipe_fits_any_number_of_objects(model, name, objects):
-    recipe = plan(new_architecture(model), name, objects, {})[1]
+    recipe = plan(ARCHITECTURES[model], name, objects, {})[1]
     assert 2 <= recipe.epochs <= 250 and 8 <= recipe.batch_size <= 128
 
 
 def test_a_small_data_set_gets_smaller_batches_and_more_epochs():
-    small, large = (plan(new_architecture("moment"), "tuned", objects, {})[1] for objects in (50, 50_000))
+    small, large = (plan(ARCHITECTURES["moment"], "tuned", objects, {})[1] for objects in (50, 50_000))
     assert small.batch_size < large.batch_size and small.epochs > large.epochs
 
 
 def test_the_papers_recipes_reach_the_architecture():
-    riae, recipe = plan(new_architecture("riae"), "paper", 50, {})
+    riae, recipe = plan(ARCHITECTURES["riae"], "paper", 50, {})
     assert (riae.chamfer, riae.reconstruction_weight, recipe.optimiser, recipe.batch_size) == ("sum", 1, "adam", 16)
-    assert plan(new_architecture("dagcn"), "paper", 50, {})[0].label_smoothing == 0
+    assert plan(ARCHITECTURES["dagcn"], "paper", 50, {})[0].label_smoothing == 0
 
 
 def test_changes_are_typed_from_their_text():
     changes = parse_changes(["views=top, front", "non-local=no", "learning_rate=1e-3", "rotation=SO3"])
-    riae, recipe = plan(new_architecture("riae"), "tuned", 50, changes)
+    riae, recipe = plan(ARCHITECTURES["riae"], "tuned", 50, changes)
     assert (riae.views, riae.non_local, recipe.learning_rate, recipe.rotation) == (("top", "front"), False, 1e-3, "SO3")
     assert plan(riae, "tuned", 50, {"views": "none"})[0].views == ()
 
@@ -46,19 +47,17 @@ def test_changes_are_typed_from_their_text():
 )
 def test_a_wrong_change_is_named(assignment, message):
     with pytest.raises(UsageError, match=message):
-        plan(new_architecture("moment"), "tuned", 50, parse_changes([assignment]))
+        plan(ARCHITECTURES["moment"], "tuned", 50, parse_changes([assignment]))
 
 
 @pytest.mark.parametrize("study", STUDIES.values(), ids=list(STUDIES))
 def test_a_studys_runs_all_differ(study):
-    plans = {
-        variant.run: plan(new_architecture(study.model), "tuned", 50, variant.changes) for variant in study.variants
-    }
+    plans = {variant.run: plan(ARCHITECTURES[study.model], "tuned", 50, variant.changes) for variant in study.variants}
     assert len(set(plans.values())) == len(plans) > 1
 
 
 @pytest.mark.parametrize("model", SHIPPED_MODELS)
 def test_the_shipped_recipes_resolve(model):
     settings = read_recipe(RESOURCES / "recipes" / f"{model}.json")
-    _, recipe = plan(new_architecture(model), "tuned", 9843, settings)
+    _, recipe = plan(ARCHITECTURES[model], "tuned", 9843, settings)
     assert recipe.pool == settings["pool"] and set(recipe.room_classes) <= set(read_card(model).classes)

@@ -10,7 +10,9 @@ from pcstudio.geometry.examples import generate
 from pcstudio.geometry.measures import COUNT, UPRIGHT, measure
 from pcstudio.geometry.prepare import prepare
 from pcstudio.geometry.rotation import random_rotation, stand_upright
-from pcstudio.teaching.fit import Features, save_taught, teach, teach_shapes
+from pcstudio.monitor import Monitor
+from pcstudio.teaching.examples import Example, Features
+from pcstudio.teaching.fit import save_taught, teach, teach_examples
 from pcstudio.teaching.ridge import fit_head, targets
 
 Y_UP = stand_upright("y").T
@@ -27,9 +29,10 @@ def objects(name, seed, count=5, scale=1.0, turn=None):
     return [replace(shape if turn is None else shape.turned(turn), scale=shape.scale * scale) for shape in shapes]
 
 
-def lesson_of(model, classes, axis=None, **cues):
+def taught(model, classes, axis=None, size=None):
     labels = [name for name, shapes in classes.items() for _ in shapes]
-    return teach_shapes(model, [shape for shapes in classes.values() for shape in shapes], labels, axis, **cues)
+    examples = [Example(lambda shape=shape: shape, axis) for shapes in classes.values() for shape in shapes]
+    return teach_examples(model, examples, labels, size, None, Monitor())
 
 
 def clusters(sizes, width=16):
@@ -40,12 +43,12 @@ def clusters(sizes, width=16):
 
 
 def test_where_shape_is_enough_pose_and_units_do_not_matter(moment):
-    lesson = lesson_of(moment, {"seat": objects("chair", 0), "light": objects("lamp", 1)}, "z")
-    assert lesson.cues == (False, False)
-    assert lesson.model.card.teaching.cross_validated == 1
+    result = taught(moment, {"seat": objects("chair", 0), "light": objects("lamp", 1)}, "z")
+    assert result.cues == (False, False)
+    assert result.model.card.teaching.cross_validated == 1
     (chair,) = objects("chair", 2, 1)
     moved = chair.points @ random_rotation(np.random.default_rng(0)).T * 1000 + 5e5
-    plain, other, stranger = lesson.model.predict([chair.points, moved, *objects("airplane", 3, 1)], up="y")
+    plain, other, stranger = result.model.predict([chair.points, moved, *objects("airplane", 3, 1)], up="y")
     assert (plain.label, plain.unsure) == (other.label, other.unsure) == ("seat", False)
     assert plain.confidence == pytest.approx(other.confidence, abs=1e-3)
     assert stranger.unsure
@@ -53,17 +56,17 @@ def test_where_shape_is_enough_pose_and_units_do_not_matter(moment):
 
 def test_size_is_used_when_it_tells_the_classes_apart(moment):
     classes = {"toy": objects("chair", 0, scale=0.3), "real": objects("chair", 1)}
-    model = lesson_of(moment, classes).model
+    model = taught(moment, classes).model
     assert "Real size is used" in model.card.description
     toy, real, millimetres = model.predict([objects("chair", 2, 1, scale)[0] for scale in (0.3, 1, 1000)])
     assert (toy.label, real.label, real.unsure, millimetres.unsure) == ("toy", "real", False, True)
-    assert not lesson_of(moment, classes, size=False).cues.size
+    assert not taught(moment, classes, size=False).cues.size
 
 
 def test_the_up_axis_is_used_when_it_helps_and_is_remembered(moment, tmp_path):
     lying = Y_UP @ stand_upright("x")
     classes = {"standing": objects("bottle", 0, turn=Y_UP), "fallen": objects("bottle", 1, turn=lying)}
-    save_taught(lesson_of(moment, classes, "y").model, tmp_path / "bottles")
+    save_taught(taught(moment, classes, "y").model, tmp_path / "bottles")
     model = pcstudio.load_model(tmp_path / "bottles")
     probes = [*objects("bottle", 2, 1, turn=Y_UP), *objects("bottle", 3, 1, turn=lying)]
     assert (model.card.name, model.card.up) == ("bottles", "y")
@@ -90,11 +93,11 @@ def test_a_wrong_label_is_doubted(moment):
 @given(st.lists(st.integers(1, 12), min_size=2, max_size=5))
 def test_any_class_sizes_give_a_model_that_knows_its_examples(moment, sizes):
     features, labels = clusters(sizes)
-    lesson = teach(moment, labels, features)
-    scores = lesson.model.head.scores(features.embeddings[:, 0], features.measures[:, 0])
-    probabilities, _ = lesson.model.novelty.judge(features.embeddings[:, 0], scores)
-    assert [lesson.model.classes[best] for best in probabilities.argmax(1)] == labels
-    assert (lesson.accuracies[lesson.cues] is None) == (max(sizes) == 1)
+    result = teach(moment, labels, features)
+    scores = result.model.head.scores(features.embeddings[:, 0], features.measures[:, 0])
+    probabilities, _ = result.model.novelty.judge(features.embeddings[:, 0], scores)
+    assert [result.model.classes[best] for best in probabilities.argmax(1)] == labels
+    assert (result.accuracies[result.cues] is None) == (max(sizes) == 1)
 
 
 @given(st.integers(0, 1000))

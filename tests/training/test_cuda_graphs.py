@@ -7,8 +7,8 @@ from torch.utils._pytree import tree_leaves
 
 from pcstudio.jobs.requests import training_job
 from pcstudio.models.network import Batch, build_network
+from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.monitor import Monitor
-from pcstudio.settings.job import new_architecture
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.training import cuda_graphs as replay
 from pcstudio.training.distributed import ProcessGroup
@@ -71,11 +71,11 @@ def test_a_replay_that_differs_is_dropped():
 def test_a_step_never_reads_a_value_back(model, monkeypatch):
     """The meta device holds no values, so whatever would make the host wait for a GPU fails on it."""
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
-    network = build_network(new_architecture(model), 5).to("meta")
+    network = build_network(ARCHITECTURES[model], 5).to("meta")
     with torch.device("meta"):
         batch = Batch(torch.empty(2, 256, 3), torch.full((2,), 256), torch.ones(2).bool(), True, torch.empty(2, 3, 3))
         labels = torch.zeros(2).long()
-    network.losses(batch, network.geometry(batch), labels).total.backward()
+    network.losses(batch, network.features_on_device(batch), labels).total.backward()
     assert all(weight.grad is not None for weight in network.parameters())
 
 

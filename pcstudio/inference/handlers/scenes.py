@@ -16,7 +16,7 @@ from pcstudio.scenes.part_record import read_part, save_part
 from pcstudio.scenes.scene import members
 from pcstudio.scenes.split import Analysis, analyse
 from pcstudio.scenes.standing import find_standing
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis
 
 CUTAWAY = 0.6
 """Walls and ceiling above this height can be hidden, in the metres of `standing`."""
@@ -88,7 +88,7 @@ def _save(request: requests.PartsRequest[Any], context: Context, indices: np.nda
     return str(save_part(Path(request.records[0]).parent, context.scene(request.source), indices, np.array(request.up)))
 
 
-def _analysis(context: Context, source: Source, up: Axis | None) -> Analysis:
+def _analysis(context: Context, source: Source, up: SignedAxis | None) -> Analysis:
     return context.cached(source, ("analysis", up), lambda: analyse(context.scene(source).points, up))
 
 

@@ -1,18 +1,21 @@
-"""Dynamic adaptive graph convolution with multi-layer max pooling (Zhou et al. 2024), in per-point form."""
+"""dagcn's layers and loss, in per-point form."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.layers import Chain, Norm, dense, edge_moments, per_point
-from pcstudio.models.network import Batch, Losses, Network, Output
+from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
 from pcstudio.models.ops.neighbours import nearest_features, nearest_points
 from pcstudio.models.ops.pooling import adaptive_max, neighbour_max
-from pcstudio.settings.architecture import DagcnSettings
 
 
 class GraphConv(nn.Module):
-    """Eq. 3-4, DGCNN's EdgeConv: max_j relu(norm(W [x_i, x_j - x_i])). The norm is monotone, so the max goes first."""
+    """Eq. 3-4, DGCNN's EdgeConv: max_j relu(norm(W [x_i, x_j - x_i])).
+
+    (B, N, inputs), (B, N, k) -> (B, N, outputs). The norm is monotone, so the max goes first.
+    """
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -34,6 +37,7 @@ class GraphConv(nn.Module):
 class AdaptiveGraphConv(GraphConv):
     """Eq. 5-7: a residual block turns each edge into a kernel that reweights that edge.
 
+    max_j relu(norm((f + residual(f)) * W e)), where e = [x_i, x_j - x_i] and f = P e, with `GraphConv`'s shapes.
     All is linear up to the block's ReLU, which leaves one product an edge.
     """
 
@@ -57,8 +61,10 @@ class AdaptiveGraphConv(GraphConv):
 class Dagcn(Network):
     """With adaptive off and one level this is the paper's baseline A, a DGCNN. It expects z to be up."""
 
+    classifier_name = "head.4"
+
     def __init__(self, settings: DagcnSettings, classes: int) -> None:
-        super().__init__()
+        super().__init__(settings)
         self.settings = settings
         first = AdaptiveGraphConv if settings.adaptive else GraphConv
         self.convs = nn.ModuleList([first(3, 64), first(64, 64), GraphConv(64, 128), GraphConv(128, 256)])
@@ -68,11 +74,7 @@ class Dagcn(Network):
         )
         self.balance = nn.Parameter(torch.zeros(()), requires_grad=settings.levels > 1)
 
-    @property
-    def classifier(self) -> nn.Module:
-        return self.head[-1]
-
-    def describe(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def features(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The cloud in the unit ball, and its neighbours in space."""
         points = batch.points - batch.points.mean(1, keepdim=True)
         points = points / points.norm(dim=-1).amax(1)[:, None, None]
@@ -81,16 +83,16 @@ class Dagcn(Network):
         sparseness = max(self.settings.dense_points / count, 1) ** 0.5
         return points, nearest_points(points, points, min(max(round(self.settings.neighbours / sparseness), 2), count))
 
-    def pooled(self, geometry: tuple[Tensor, Tensor], levels: int) -> Tensor:
+    def pooled(self, features: tuple[Tensor, Tensor], levels: int) -> Tensor:
         """Eq. 8, (B, levels, 1024). Each level pools what the levels before it left in a channel: a top-k."""
-        x, index = geometry
-        features: list[Tensor] = []
+        x, index = features
+        layers: list[Tensor] = []
         for conv in self.convs:
-            x = conv(x, nearest_features(x, index.shape[-1]) if features else index)
-            features.append(x)
+            x = conv(x, nearest_features(x, index.shape[-1]) if layers else index)
+            layers.append(x)
         linear, norm = self.lift[0], self.lift[1]
         sign = norm.sign()
-        lifted = (sign[:, None] * linear.weight).expand(len(x), -1, -1) @ torch.cat(features, -1).mT
+        lifted = (sign[:, None] * linear.weight).expand(len(x), -1, -1) @ torch.cat(layers, -1).mT
         peaks = (lifted.topk(levels).values if lifted.requires_grad or levels > 1 else lifted.amax(-1, True)).mT
         moments = None
         if self.training:
@@ -99,15 +101,15 @@ class Dagcn(Network):
         scale, shift = norm.scale_and_shift(moments)
         return torch.addcmul(shift, peaks, sign * scale).relu()
 
-    def read(self, geometry: tuple[Tensor, Tensor]) -> Output:
-        embedding = self.pooled(geometry, 1)[:, 0]
-        return Output(self.head(embedding), embedding)
+    def forward_features(self, features: tuple[Tensor, Tensor]) -> NetworkOutput[Tensor]:
+        embedding = self.pooled(features, 1)[:, 0]
+        return NetworkOutput(self.head(embedding), embedding)
 
-    def losses(self, batch: Batch, geometry: tuple[Tensor, Tensor], labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, features: tuple[Tensor, Tensor], labels: Tensor | None) -> Losses:
         """Eq. 9-13. Unbounded, the learnable rho would run to 1 and switch classification off."""
         assert labels is not None
         levels = self.settings.levels
-        logits = self.head(self.pooled(geometry, levels)).float()
+        logits = self.head(self.pooled(features, levels)).float()
         labels = labels[:, None].expand(-1, levels)
         per_level = F.cross_entropy(logits.mT, labels, label_smoothing=self.settings.label_smoothing, reduction="none")
         classes = per_level.sum(1).mean()

@@ -1,6 +1,6 @@
 """The compiled CPU kernels, and when to use them.
 
-Every kernel stands behind an operation that also has a plain form. Nobody waits for the compiler: the plain forms
+Every kernel stands behind an operation that also has an eager form. Nobody waits for the compiler: the eager forms
 answer until a background process has filled numba's cache, and for jobs too small to repay loading numba.
 """
 
@@ -53,8 +53,8 @@ def expect(clouds: int = WORTH_LOADING) -> bool:
 
 
 @contextmanager
-def plain() -> Iterator[None]:
-    """Run the plain forms, for comparison."""
+def disabled() -> Iterator[None]:
+    """Run the eager forms, for comparison."""
     global _clouds_seen
     kernels, seen = dict(_loaded), _clouds_seen
     _loaded.clear()

@@ -9,7 +9,8 @@ from torch import Tensor
 
 from pcstudio.models.network import Batch
 from pcstudio.models.ops.dispatch import cpu_kernels, over_clouds
-from pcstudio.models.ops.neighbours import farthest, nearest_points, take, valid_points
+from pcstudio.models.ops.eager import take, valid_points
+from pcstudio.models.ops.neighbours import farthest, nearest_points
 from pcstudio.models.projectors import projectors
 
 CENTRES = (256, 64, 16)
@@ -18,18 +19,23 @@ NODE_FEATURES, FIRST_PAIR_FEATURES, PAIR_FEATURES = 27, 18, 25
 
 
 class Edges(NamedTuple):
+    """Each centre's k neighbours, with the invariant features of each pair."""
+
     neighbours: Tensor  # (B, M, k)
     features: Tensor  # (B, M, k, 18) down to the cloud itself, else 25
 
 
 class Level(NamedTuple):
+    """One level of the pyramid."""
+
     centres: Tensor  # (B, M, 3); a prefix of the level before
     node: Tensor  # (B, M, 27)
     down: Edges  # to the level before
     peer: Edges | None  # within this level; the first has none
 
 
-def describe(batch: Batch) -> list[Level]:
+def pyramid(batch: Batch) -> list[Level]:
+    """The three levels for a batch, each cloud centred and scaled to an RMS radius of 1."""
     valid = valid_points(batch.points, batch.counts)[..., None]
     weight = valid.to(batch.points.dtype) / batch.counts[:, None, None]
     points = batch.points.where(valid, 0)
@@ -37,7 +43,7 @@ def describe(batch: Batch) -> list[Level]:
     points = points * (weight.mT @ points.square()).sum(-1, keepdim=True).rsqrt()
     up = batch.upright.to(points.dtype)
     tuned = cpu_kernels("moment", points, torch.float64)
-    form = Compiled(tuned, points, batch.counts, up) if tuned else Plain(points, weight, up)
+    form = Compiled(tuned, points, batch.counts, up) if tuned else Eager(points, weight, up)
 
     ordered = take(points, farthest(points, batch.counts, CENTRES[0]))
     levels: list[Level] = []
@@ -56,14 +62,17 @@ def describe(batch: Batch) -> list[Level]:
 
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
+    """Over the last axis, which is kept."""
     return (a * b).sum(-1, keepdim=True)
 
 
 def outer(a: Tensor, b: Tensor) -> Tensor:
+    """(..., 3), (..., 3) -> (..., 9)."""
     return (a[..., :, None] * b[..., None, :]).flatten(-2)
 
 
 def root(x: Tensor) -> Tensor:
+    """A square root whose slope is finite at zero."""
     return (x.clamp_min(0) + 1e-3).sqrt()
 
 
@@ -73,7 +82,7 @@ def soft_axes(covariance: Tensor, squarings: int) -> tuple[Tensor, Tensor, Tenso
     return long, thin, torch.cat([root(dot(c.flatten(-2), p.flatten(-2))) for p in (long, thin)], -1)
 
 
-class Plain:
+class Eager:
     """The definition. A patch is 22 numbers: its long and thin projectors, its drift and its scale."""
 
     def __init__(self, points: Tensor, weight: Tensor, up: Tensor) -> None:
@@ -126,7 +135,7 @@ class Plain:
 
 
 class Compiled:
-    """`Plain`, through the CPU kernels."""
+    """`Eager`, through the CPU kernels."""
 
     def __init__(self, tuned: ModuleType, points: Tensor, counts: Tensor, up: Tensor) -> None:
         self.tuned, self.up = tuned, up

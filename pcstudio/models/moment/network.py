@@ -5,29 +5,32 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pcstudio.models.layers import Chain, Norm
-from pcstudio.models.moment.features import FIRST_PAIR_FEATURES, NODE_FEATURES, PAIR_FEATURES, Edges, Level, describe
-from pcstudio.models.network import Batch, Losses, Network, Output
+from pcstudio.models.moment.architecture import MomentSettings
+from pcstudio.models.moment.features import FIRST_PAIR_FEATURES, NODE_FEATURES, PAIR_FEATURES, Edges, Level, pyramid
+from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
 from pcstudio.models.ops.neighbours import ROWS_IN_CACHE
 from pcstudio.models.ops.pooling import pair_max
-from pcstudio.settings.architecture import MomentSettings
 
 
 def project(inputs: int, outputs: int) -> nn.Sequential:
+    """norm(W x): (..., inputs) -> (..., outputs)."""
     return nn.Sequential(nn.Linear(inputs, outputs, bias=False), Norm(outputs))
 
 
 def feed_forward(width: int) -> nn.Sequential:
+    """norm(W2 gelu(W1 x)), which starts at zero: (..., width) -> (..., width)."""
     last = project(2 * width, width)
     nn.init.zeros_(last.get_parameter("1.weight"))
     return nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), last)
 
 
 def regressor(outputs: int) -> nn.Sequential:
+    """(..., 256) -> (..., outputs)."""
     return nn.Sequential(Norm(256), nn.Linear(256, 64), nn.GELU(), nn.Linear(64, outputs))
 
 
 class Embed(Chain):
-    """Norm, linear layer and GELU on raw features. Folding the norm into the weights saves a copy of them."""
+    """gelu(W norm(x) + b): (..., inputs) -> (..., outputs). Folding the norm into W saves a copy of x."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(Norm(inputs, affine=False), nn.Linear(inputs, outputs))
@@ -51,7 +54,7 @@ class Embed(Chain):
 
 
 class Mix(nn.Module):
-    """Max over neighbours of (their feature + where they lie)."""
+    """norm(max_j (V x_j + W gelu(E p_ij))), for pair features p: (B, N, inputs) -> (B, M, outputs)."""
 
     def __init__(self, inputs: int, outputs: int, edge: int) -> None:
         super().__init__()
@@ -66,6 +69,8 @@ class Mix(nn.Module):
 
 
 class Stem(nn.Module):
+    """x_i = norm(max_j W gelu(E p_ij)) + node_i, then a residual block: a level -> (B, 256, width)."""
+
     def __init__(self, width: int, edge: int) -> None:
         super().__init__()
         self.node = nn.Sequential(Embed(NODE_FEATURES, width), project(width, width))
@@ -82,6 +87,8 @@ class Stem(nn.Module):
 
 
 class Stage(nn.Module):
+    """Pools the level before, then mixes each centre with its peers: (B, M, inputs) -> (B, M', width)."""
+
     def __init__(self, inputs: int, width: int, edge: int) -> None:
         super().__init__()
         self.node = nn.Sequential(Embed(NODE_FEATURES, width), project(width, width))
@@ -103,15 +110,18 @@ class Stage(nn.Module):
         return x + self.sometimes(self.peer_refine(x))
 
     def sometimes(self, branch: Tensor) -> Tensor:
+        """Stochastic depth: in training, a whole cloud skips the branch one time in ten."""
         return self.drop_path(branch.flatten(1)[:, None]).view_as(branch)
 
 
 class Moment(Network):
-    takes_padding = True
+    """Three levels of 256, 64 and 16 centres, then max and mean pooling: (B, N, 3) -> (B, 1024) -> (B, classes)."""
+
+    classifier_name = "head.5"
     clouds_at_once = 16
 
     def __init__(self, settings: MomentSettings, classes: int) -> None:
-        super().__init__()
+        super().__init__(settings)
         self.settings = settings
         self.stem = Stem(48, 32)
         self.stages = nn.ModuleList([Stage(48, 128, 32), Stage(128, 256, 64)])
@@ -122,12 +132,8 @@ class Moment(Network):
         self.height = regressor(1)
         self.heading = regressor(4) if settings.heading_weight else None
 
-    @property
-    def classifier(self) -> nn.Module:
-        return self.head[-1]
-
-    def describe(self, batch: Batch) -> list[Level]:
-        return describe(batch)
+    def features(self, batch: Batch) -> list[Level]:
+        return pyramid(batch)
 
     def encode(self, levels: list[Level]) -> tuple[Tensor, Tensor]:
         """The 1024-wide embedding, and the last level's features."""
@@ -138,14 +144,16 @@ class Moment(Network):
         peaks = lifted.max(1).values if lifted.requires_grad else lifted.amax(1)
         return torch.cat([peaks, lifted.mean(1)], -1), x
 
-    def read(self, geometry: list[Level]) -> Output:
-        embedding, x = self.encode(geometry)
-        return Output(self.head(embedding), embedding, up_direction(geometry[-1].centres, self.height(x)[..., 0]))
+    def forward_features(self, features: list[Level]) -> NetworkOutput[Tensor]:
+        embedding, x = self.encode(features)
+        return NetworkOutput(
+            self.head(embedding), embedding, up_direction(features[-1].centres, self.height(x)[..., 0])
+        )
 
-    def losses(self, batch: Batch, geometry: list[Level], labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, features: list[Level], labels: Tensor | None) -> Losses:
         assert labels is not None
-        settings, centres = self.settings, geometry[-1].centres
-        embedding, x = self.encode(geometry)
+        settings, centres = self.settings, features[-1].centres
+        embedding, x = self.encode(features)
         logits = self.head(embedding).float()
         classes = F.cross_entropy(logits, labels, label_smoothing=settings.label_smoothing)
         terms = {"height": F.smooth_l1_loss(self.height(x).float(), centres[..., 2:], beta=0.1)}

@@ -1,1 +1,1 @@
-"""The few operations that the networks are written over. Each has a plain form, and tuned ones behind it."""
+"""The few operations that the networks are written over. Each has a eager form, and tuned ones behind it."""

@@ -1,4 +1,4 @@
-"""Sampling, neighbourhoods and gathering."""
+"""Sampling and neighbourhoods."""
 
 import numpy as np
 import torch
@@ -7,24 +7,11 @@ from torch import Tensor
 
 from pcstudio.geometry import sampling
 from pcstudio.models import kernels
-from pcstudio.models.ops.dispatch import array, cpu_kernels, gpu_kernels, over_clouds
+from pcstudio.models.ops.dispatch import array, cpu_kernels, device_forms, over_clouds
+from pcstudio.models.ops.eager import rows, valid_points
 from pcstudio.models.parallel import parallel_map
 
 ROWS_IN_CACHE = 256
-
-
-def take(x: Tensor, index: Tensor) -> Tensor:
-    """(B, N, C), (B, ...) -> (B, ..., C)."""
-    return x.flatten(0, 1).index_select(0, rows(index, x.shape[1]).flatten()).view(*index.shape, -1)
-
-
-def rows(index: Tensor, count: int) -> Tensor:
-    """An index into each cloud's `count` points, as one into the whole batch's."""
-    return index + count * torch.arange(len(index), device=index.device).view(-1, *[1] * (index.dim() - 1))
-
-
-def valid_points(points: Tensor, counts: Tensor) -> Tensor:
-    return torch.arange(points.shape[1], device=points.device) < counts[:, None]
 
 
 def neighbour_sum(values: Tensor, index: Tensor, taps: Tensor | None = None) -> Tensor:
@@ -46,20 +33,11 @@ def farthest_points(points: np.ndarray, count: int, closest: float) -> np.ndarra
 @torch.no_grad()
 def farthest(points: Tensor, counts: Tensor, wanted: int) -> Tensor:
     """(B, wanted) indices, from the point farthest from the origin on; the first point repeats once all are used."""
-    chosen = torch.empty(len(points), wanted, dtype=torch.long, device=points.device)
     if tuned := cpu_kernels("neighbours", points, torch.float64):
+        chosen = torch.empty(len(points), wanted, dtype=torch.long)
         over_clouds(tuned.farthest, points, counts, chosen)
         return chosen
-    if tuned := gpu_kernels(points):
-        return tuned.farthest(points, counts, wanted)
-    valid = valid_points(points, counts)
-    columns = points.mT.contiguous()
-    distance = torch.where(valid, columns.square().sum(1).float(), -1.0)
-    for step in range(wanted):
-        chosen[:, step] = best = distance.argmax(1)
-        to_best = (columns - columns.gather(2, best[:, None, None].expand(-1, 3, 1))).square().sum(1).float()
-        distance = distance.minimum(to_best) if step else torch.where(valid, to_best, -1.0)
-    return chosen
+    return device_forms(points).farthest(points, counts, wanted)
 
 
 @torch.no_grad()
@@ -98,8 +76,7 @@ def nearest_features(x: Tensor, k: int) -> Tensor:
 def _smallest(queries: Tensor, points: Tensor, squares: Tensor, k: int) -> Tensor:
     with torch.autocast(points.device.type, enabled=False):
         distances = torch.baddbmm(squares[:, None], queries, points.mT, alpha=-2)
-    tuned = gpu_kernels(distances)
-    return tuned.smallest(distances, k) if tuned else distances.topk(k, largest=False).indices
+    return device_forms(distances).smallest(distances, k)
 
 
 def stretch(index: Tensor, k: int) -> Tensor:

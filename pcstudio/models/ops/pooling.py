@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pcstudio.models.ops import pooling_cpu
-from pcstudio.models.ops.dispatch import cpu_kernels, gpu_kernels
-from pcstudio.models.ops.neighbours import take
+from pcstudio.models.ops.dispatch import cpu_kernels, device_forms
+from pcstudio.models.ops.eager import take
 
 
 def neighbour_max(values: Tensor, index: Tensor) -> Tensor:
@@ -21,9 +21,7 @@ def project_max(hidden: Tensor, weight: Tensor) -> Tensor:
     """max_j hidden_ij @ weight.T: (B, M, k, H), (C, H) -> (B, M, C)."""
     if cpu_kernels("pooling", hidden):
         return pooling_cpu.ProjectMax.apply(hidden, weight)
-    if (tuned := gpu_kernels(hidden)) and tuned.fits(hidden.shape[2], weight):
-        return tuned.EdgeMax.apply(None, hidden, None, weight)
-    return (hidden @ weight.T).max(2).values
+    return device_forms(hidden).project_max(hidden, weight)
 
 
 def pair_max(
@@ -52,9 +50,7 @@ def graph_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> Ten
     """max_j relu(own_i + source_j) @ weight.T: twice (B, N, H), (B, N, k), (C, H) -> (B, N, C)."""
     if cpu_kernels("pooling", own):
         return pooling_cpu.GraphMax.apply(own, source, index, weight)
-    if (tuned := gpu_kernels(own)) and tuned.fits(index.shape[2], weight):
-        return tuned.EdgeMax.apply(own, source, index, weight)
-    return project_max((own[:, :, None] + take(source, index)).relu(), weight)
+    return device_forms(own).graph_max(own, source, index, weight)
 
 
 def adaptive_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -64,12 +60,4 @@ def adaptive_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> 
     """
     if cpu_kernels("pooling", own):
         return pooling_cpu.AdaptiveMax.apply(own, source, index, weight)
-    if (tuned := gpu_kernels(own)) and tuned.fits(index.shape[2], weight):
-        return tuned.AdaptiveMax.apply(own, source, index, weight)
-    a, b, c = (
-        mine[:, :, None] + take(theirs, index)
-        for mine, theirs in zip(own.chunk(3, -1), source.chunk(3, -1), strict=True)
-    )
-    edges = (a.relu() @ weight.T + b) * c
-    squares = torch.linalg.vector_norm(edges, dim=2, dtype=torch.float32).square()
-    return edges.max(2).values, edges.sum(2, dtype=torch.float32), squares
+    return device_forms(own).adaptive_max(own, source, index, weight)

@@ -10,7 +10,7 @@ from torch.autograd.function import Function, once_differentiable
 
 from pcstudio.models import kernels
 from pcstudio.models.ops.dispatch import array
-from pcstudio.models.ops.neighbours import rows
+from pcstudio.models.ops.eager import rows
 from pcstudio.models.parallel import parallel_map, shares
 
 EDGES_IN_CACHE = 2048

@@ -6,7 +6,8 @@ from torch import Tensor
 
 from pcstudio.geometry.align import VIEW_PIXELS
 from pcstudio.models.ops.dispatch import array, cpu_kernels, for_geometry
-from pcstudio.models.ops.neighbours import nearest_points, take
+from pcstudio.models.ops.eager import take
+from pcstudio.models.ops.neighbours import nearest_points
 from pcstudio.models.parallel import parallel_map
 from pcstudio.models.projectors import principal_axes
 

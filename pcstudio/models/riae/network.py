@@ -6,12 +6,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pcstudio.geometry.align import VIEW_PIXELS
 from pcstudio.models.layers import Chain, Norm, dense, per_point
-from pcstudio.models.network import Batch, Losses, Network, Output
+from pcstudio.models.network import AutoEncoder, Batch, Losses, NetworkOutput
 from pcstudio.models.ops.neighbours import nearest_features, nearest_points, neighbour_sum, stretch
 from pcstudio.models.ops.pooling import graph_max, pair_max, project_max
 from pcstudio.models.riae import features
-from pcstudio.settings.architecture import RiaeSettings
+from pcstudio.models.riae.architecture import RiaeSettings
 from pcstudio.settings.names import VIEWS
 
 CODE = 1024
@@ -19,6 +20,8 @@ METRIC_SCALE = 16.0
 
 
 class Geometry(NamedTuple):
+    """What the encoder reads."""
+
     points: Tensor  # (B, N, 3), standardised
     neighbours: Tensor  # (B, N, k)
     pairs: Tensor  # (B, N, k, 9), or 6 without the origin features
@@ -27,7 +30,7 @@ class Geometry(NamedTuple):
 class Aggregate(nn.Module):
     """Eq. 4-5: max over j of h'(h(m_ij) || v_i), where v_i is a convolution whose channels are i's neighbours.
 
-    The half of h' that reads v_i is the same for every j, so it is added after the max.
+    (B, N, k, inputs) -> (B, N, 128). The half of h' that reads v_i is the same for every j, so it follows the max.
     """
 
     def __init__(self, inputs: int, k: int) -> None:
@@ -38,6 +41,7 @@ class Aggregate(nn.Module):
         self.norm = Norm(128)
 
     def on_pairs(self, m: Tensor) -> Tensor:
+        """For the pair features of eq. 1-3."""
         v = torch.einsum("bnkf,k->bnf", m, self.conv.weight.flatten())
         return self.finish(pair_max(m, self.h.weight, self.h.bias, self.h_prime.weight[:, :64]), v)
 
@@ -53,6 +57,8 @@ class Aggregate(nn.Module):
 
 
 class Fold(nn.Module):
+    """Eq. 11, one folding step: mlp(C g + S s_m). (B, 1024), (B, M, inputs) -> (B, M, 3)."""
+
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.code = nn.Linear(CODE, 256)
@@ -64,20 +70,24 @@ class Fold(nn.Module):
 
 
 def upsample(inputs: int, outputs: int) -> nn.Sequential:
+    """(B, inputs, H, W) -> (B, outputs, 2H, 2W)."""
     return nn.Sequential(nn.ConvTranspose2d(inputs, outputs, 4, 2, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
 def view_decoder() -> nn.Sequential:
+    """(B, 1024) -> (B, 3, 64, 64) logits."""
     start = [dense(CODE, 256), nn.Linear(256, 128 * 4 * 4), nn.Unflatten(1, (128, 4, 4))]
     grow = [upsample(128, 128), upsample(128, 64), upsample(64, 32), nn.ConvTranspose2d(32, len(VIEWS), 4, 2, 1)]
     return nn.Sequential(*start, *grow)
 
 
-class Riae(Network):
+class Riae(AutoEncoder):
+    """Pair features -> local and non-local features -> a (B, 1024) code -> a cloud and three views."""
+
     grid: Tensor
 
-    def __init__(self, settings: RiaeSettings) -> None:
-        super().__init__()
+    def __init__(self, settings: RiaeSettings, classes: int) -> None:
+        super().__init__(settings)
         self.settings = settings
         self.local = Aggregate(9 if settings.origin_features else 6, settings.neighbours)
         self.non_local = Aggregate(256, settings.neighbours) if settings.non_local else None
@@ -91,7 +101,7 @@ class Riae(Network):
         side = torch.linspace(-1, 1, 32)
         self.register_buffer("grid", torch.cartesian_prod(side, side), persistent=False)
 
-    def describe(self, batch: Batch) -> Geometry:
+    def features(self, batch: Batch) -> Geometry:
         points, k = features.standardise(batch.points), self.settings.neighbours
         index = nearest_points(points, points, min(max(k, features.NORMAL_NEIGHBOURS), points.shape[1]))
         normals = features.estimate_normals(points, index[..., : features.NORMAL_NEIGHBOURS])
@@ -99,6 +109,7 @@ class Riae(Network):
         return Geometry(points, index, features.pair_features(points, normals, index)[..., : self.local.h.in_features])
 
     def feature_neighbours(self, local: Tensor) -> Tensor:
+        """(B, N, C) -> (B, N, k)."""
         k = self.settings.neighbours
         return stretch(nearest_features(local, min(k, local.shape[1])), k)
 
@@ -115,8 +126,20 @@ class Riae(Network):
         """The rebuilt cloud (eq. 11) and the logits of its three views."""
         return self.folds[1](g, self.folds[0](g, self.grid[None])), self.draw(g) if self.draw else None
 
-    def read(self, geometry: Geometry) -> Output:
-        return Output(None, self.encode(geometry)[1])
+    def forward_features(self, geometry: Geometry) -> NetworkOutput[Tensor]:
+        return NetworkOutput(None, self.encode(geometry)[1])
+
+    def reconstruct(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+        cloud, drawn = self.decode(codes)
+        views = codes.new_zeros(len(codes), len(VIEWS), VIEW_PIXELS, VIEW_PIXELS)
+        if drawn is not None:
+            learned = [VIEWS.index(view) for view in self.settings.views]
+            views[:, learned] = drawn[:, learned].sigmoid()
+        return cloud, views
+
+    def neighbours(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        geometry = self.features_on_device(batch)
+        return geometry.neighbours, self.feature_neighbours(self.local.on_pairs(geometry.pairs))
 
     def metric_loss(self, parts: list[Tensor], g: Tensor) -> Tensor:
         """Eq. 6-7, which is a cross-entropy of each point against the batch's global codes."""

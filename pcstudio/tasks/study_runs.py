@@ -20,6 +20,7 @@ from pcstudio.training.studies import find_study
 def run_study(
     job: StudyJob, folder: JobFolder, monitor: Monitor, perform: Callable[[Job, JobFolder, Monitor], Status]
 ) -> Status:
+    """Skips the variants that have finished, and rewrites the table after each. `perform` runs one job."""
     study, listing = find_study(job.study), list_dataset(job.dataset, job.up)
     if len(listing.classes) < 2:
         raise PcstudioError(f"a study needs at least two classes, and {listing.name} has {len(listing.classes)}")

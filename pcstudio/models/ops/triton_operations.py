@@ -1,4 +1,4 @@
-"""Launching the Triton kernels, with gradients."""
+"""The operations of `eager` through the Triton kernels, with gradients."""
 
 from typing import Any
 
@@ -7,19 +7,21 @@ from torch import Tensor
 from torch.autograd.function import Function, once_differentiable
 from triton import cdiv, next_power_of_2
 
-from pcstudio.models.gpu import kernels
-from pcstudio.models.ops.neighbours import rows
+from pcstudio.models.ops import eager
+from pcstudio.models.ops import triton_kernels as kernels
+from pcstudio.models.ops.eager import rows
 
 POINTS_A_PROGRAM = 32
 WIDTHS = (16, 32, 64, 128)
 
 
-def fits(k: int, weight: Tensor) -> bool:
+def _fits(k: int, weight: Tensor) -> bool:
     """Whether a point's edges and the weight fit in a program's registers."""
     return k <= 64 and all(side in WIDTHS for side in weight.shape)
 
 
 def smallest(distances: Tensor, k: int) -> Tensor:
+    """`eager.smallest`."""
     *shape, n = distances.shape
     out = distances.new_empty(*shape, k, dtype=torch.long)
     with torch.cuda.device_of(out):
@@ -29,6 +31,7 @@ def smallest(distances: Tensor, k: int) -> Tensor:
 
 
 def farthest(points: Tensor, counts: Tensor, wanted: int) -> Tensor:
+    """`eager.farthest`."""
     clouds, n, _ = points.shape
     out = points.new_empty(clouds, wanted, dtype=torch.long)
     with torch.cuda.device_of(out):
@@ -36,6 +39,22 @@ def farthest(points: Tensor, counts: Tensor, wanted: int) -> Tensor:
             points.float().contiguous(), counts.contiguous(), out, n, wanted, next_power_of_2(n)
         )
     return out
+
+
+def project_max(hidden: Tensor, weight: Tensor) -> Tensor:
+    """`eager.project_max`."""
+    fits = _fits(hidden.shape[2], weight)
+    return _EdgeMax.apply(None, hidden, None, weight) if fits else eager.project_max(hidden, weight)
+
+
+def graph_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> Tensor:
+    """`eager.graph_max`."""
+    return (_EdgeMax.apply if _fits(index.shape[2], weight) else eager.graph_max)(own, source, index, weight)
+
+
+def adaptive_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`eager.adaptive_max`."""
+    return (_AdaptiveMax.apply if _fits(index.shape[2], weight) else eager.adaptive_max)(own, source, index, weight)
 
 
 def _forward(ctx: Any, kernel: Any, terms: int, sizes: tuple[int, ...], *inputs: Any) -> Tensor:
@@ -67,7 +86,7 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     return own_grad if gathers else None, source_grad, None, weight_grads.sum(0)
 
 
-class EdgeMax(Function):
+class _EdgeMax(Function):
     @staticmethod
     def forward(ctx: Any, own: Tensor | None, source: Tensor, index: Tensor | None, weight: Tensor) -> Tensor:
         sizes = weight.shape[1], len(weight), index is not None
@@ -79,7 +98,7 @@ class EdgeMax(Function):
         return _backward(ctx, grad)
 
 
-class AdaptiveMax(Function):
+class _AdaptiveMax(Function):
     @staticmethod
     def forward(ctx: Any, own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> tuple[Tensor, ...]:
         out = _forward(ctx, kernels.adaptive_max, 3, (len(weight),), own, source, index, weight)

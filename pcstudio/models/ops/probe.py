@@ -1,15 +1,15 @@
 """Every operation that has a Triton kernel, on small fixed inputs and at the shipped networks' widths."""
 
+from types import ModuleType
+
 import torch
 from torch import Tensor
-
-from pcstudio.models.ops import neighbours, pooling
 
 POINTS = 17
 
 
-def probe(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
-    """Results and gradients, from whichever forms are in use."""
+def probe(forms: ModuleType, device: torch.device, dtype: torch.dtype) -> list[Tensor]:
+    """Results and gradients, from `eager` or from `operations`."""
     generator = torch.Generator().manual_seed(0)
 
     def draw(*shape: int) -> Tensor:
@@ -22,9 +22,9 @@ def probe(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
     results: list[Tensor] = []
     with torch.inference_mode(False), torch.enable_grad(), torch.autocast(device.type, enabled=False):
         for operation, inputs in (
-            (pooling.project_max, (draw(1, 3, 64, 64), draw(128, 64))),
-            (pooling.graph_max, (draw(2, POINTS, 64), draw(2, POINTS, 64), index(64), draw(128, 64))),
-            (pooling.adaptive_max, (draw(2, POINTS, 192), draw(2, POINTS, 192), index(20), draw(64, 64))),
+            (forms.project_max, (draw(1, 3, 64, 64), draw(128, 64))),
+            (forms.graph_max, (draw(2, POINTS, 64), draw(2, POINTS, 64), index(64), draw(128, 64))),
+            (forms.adaptive_max, (draw(2, POINTS, 192), draw(2, POINTS, 192), index(20), draw(64, 64))),
         ):
             out = operation(*inputs)
             for part in out if isinstance(out, tuple) else (out,):
@@ -32,8 +32,5 @@ def probe(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
                 results += [part, *torch.autograd.grad(loss, [x for x in inputs if x.requires_grad], retain_graph=True)]
         if dtype == torch.float32:
             points, counts = draw(2, 67, 3), torch.tensor([67, 22], device=device)
-            results += [
-                neighbours.farthest(points, counts, 24),
-                neighbours.nearest_points(points[:, :2], points, 20, counts),
-            ]
+            results += [forms.farthest(points.detach(), counts, 24), forms.smallest(draw(2, 2, 67).detach(), 20)]
     return [result.detach().float() for result in results]

@@ -1,0 +1,105 @@
+"""Each object's class."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pcstudio.errors import PcstudioError
+from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.prepare import PreparedCloud
+from pcstudio.geometry.rotation import Up, up_vector
+from pcstudio.models import kernels
+from pcstudio.models.model import Model
+from pcstudio.models.orientation import OrientedCloud
+from pcstudio.models.parallel import parallel_map
+from pcstudio.monitor import Monitor
+from pcstudio.scenes import looks_like_scene
+from pcstudio.settings.names import DEFAULT_MODEL, Unit
+from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, find_inputs, load_cloud
+from pcstudio.tasks.progress import ShowProgress, monitoring
+from pcstudio.tasks.results import Classification, Classifications
+
+FILES_A_ROUND = 64
+
+
+class Examined(NamedTuple):
+    """An object that is ready for the model."""
+
+    oriented: OrientedCloud
+    scene: bool
+
+
+def classify(
+    inputs: CloudInput | Iterable[CloudInput],
+    model: ModelInput = DEFAULT_MODEL,
+    *,
+    up: Up | None = None,
+    units: Unit | None = None,
+    device: str = "auto",
+    progress: ShowProgress = True,
+) -> Classifications:
+    """A result for each file, cloud or array; folders are searched. One that fails has an `error`, and stops no other.
+
+    `up` is an axis such as "z" or "-y", or a vector, and `units` the unit of inputs that state none.
+    """
+    with monitoring(progress) as monitor:
+        sources, loaded = find_inputs(inputs, monitor), as_model(model, device)
+        results = classify_each(sources, loaded, up, units, monitor)
+        return Classifications(results, loaded.source or loaded.card.name)
+
+
+def classify_each(
+    sources: Sequence[Path | Cloud | np.ndarray], model: Model, up: Up | None, units: Unit | None, monitor: Monitor
+) -> Iterator[Classification]:
+    """The results in order, as they are found."""
+
+    def load(source: Path | Cloud | np.ndarray) -> Examined | str:
+        try:
+            return examine(model, load_cloud(source, units), up)
+        except PcstudioError as error:
+            return str(error)
+
+    model.require_classes()
+    if up is not None:
+        up_vector(up)  # A wrong call, rather than a fault of each file.
+    if len(sources) >= kernels.WORTH_LOADING:
+        kernels.expect(len(sources))
+    pending = monitor.track("Classifying", sources)
+    while some := list(islice(pending, FILES_A_ROUND)):
+        loaded = parallel_map(load, some)
+        results = iter(classify_examined(model, [one for one in loaded if isinstance(one, Examined)]))
+        for source, one in zip(some, loaded, strict=True):
+            result = Classification(error=one) if isinstance(one, str) else next(results)
+            result.file, result.source = str(source) if isinstance(source, Path) else None, source
+            yield result
+
+
+def examine(
+    model: Model, cloud: Cloud, up: Up | None, may_be_scene: bool = True, prepared: PreparedCloud | None = None
+) -> Examined:
+    """All that is done to one object on its own. `prepared` spares a caller that has kept it the work."""
+    return Examined(model.orient(prepared or cloud, up), may_be_scene and looks_like_scene(cloud))
+
+
+def classify_examined(model: Model, objects: Sequence[Examined]) -> list[Classification]:
+    """In one pass. A scene keeps its best class, but is never sure."""
+    answers = model.answer([one.oriented for one in objects])
+    return [
+        Classification(
+            label=prediction.label,
+            confidence=prediction.confidence,
+            unsure=prediction.unsure or scene,
+            top=prediction.top,
+            scene=scene,
+            predicted_up=up_vector(oriented.up).round(4).tolist()
+            if oriented.predicted and oriented.up is not None
+            else None,
+            embedding=embedding,
+        )
+        for (oriented, scene), prediction, embedding in zip(
+            objects, answers.predictions(), answers.embeddings, strict=True
+        )
+    ]

@@ -1,0 +1,142 @@
+"""A model for the user's own classes, from a few examples."""
+
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from pcstudio.datasets.layouts import list_dataset
+from pcstudio.datasets.listing import Listing
+from pcstudio.datasets.objects import POINTS, load_objects
+from pcstudio.errors import PcstudioError, ReadError, UsageError
+from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.rotation import up_vector
+from pcstudio.models import kernels
+from pcstudio.models.card import require_unused
+from pcstudio.models.folder import load_model
+from pcstudio.models.model import Model
+from pcstudio.models.seen import merge_seen
+from pcstudio.monitor import Monitor
+from pcstudio.settings.base import legible
+from pcstudio.settings.names import DEFAULT_MODEL, SignedAxis, Unit
+from pcstudio.tasks.inputs import CloudInput, ModelInput, PathLike, as_model, find_inputs, load_cloud
+from pcstudio.tasks.progress import ShowProgress, monitoring
+from pcstudio.teaching.examples import Example
+from pcstudio.teaching.fit import TeachResult, choose_examples, save_taught, teach_examples
+
+Examples = PathLike | Mapping[str, CloudInput | Iterable[CloudInput]]
+
+
+class Labelled(NamedTuple):
+    """An example before it is read."""
+
+    label: str
+    name: str
+    read: Callable[[], Cloud]
+
+
+def teach(
+    examples: Examples,
+    out: PathLike | None = None,
+    *,
+    model: ModelInput = DEFAULT_MODEL,
+    up: SignedAxis | None = None,
+    units: Unit | None = None,
+    size: bool | None = None,
+    force_up: bool = False,
+    device: str = "auto",
+    progress: ShowProgress = True,
+) -> Model:
+    """Fits a head on `model`'s embeddings, and saves the result in `out`, a new folder, if that is given.
+
+    `examples` is a folder with a subfolder a class, or maps each class to its files, folders, clouds or arrays.
+    Real size and the up axis count if the examples show that they help, unless `size` or `force_up` decide.
+    """
+    with monitoring(progress) as monitor:
+        result, _ = teach_with_report(examples, out, as_model(model, device), up, units, size, force_up, monitor)
+    return result.model if out is None else load_model(Path(out), result.model.device)
+
+
+def teach_with_report(
+    examples: Examples,
+    out: PathLike | None,
+    base: Model,
+    up: SignedAxis | None,
+    units: Unit | None,
+    size: bool | None,
+    force_up: bool,
+    monitor: Monitor,
+) -> tuple[TeachResult, list[Labelled]]:
+    """`teach`, with what cross-validation found and the examples that its doubts refer to."""
+    if out is not None:
+        require_unused(Path(out))
+    if up:
+        up_vector(up)
+    listing = None if isinstance(examples, Mapping) else _list_folder(Path(examples), units, monitor)
+    offered = _offered(examples if isinstance(examples, Mapping) else {}, listing, units, monitor)
+    if len({one.label for one in offered}) < 2:
+        raise UsageError(
+            f"{'Teaching' if listing is None else examples} needs examples of two classes, a subfolder each"
+        )
+    chosen = [offered[index] for index in choose_examples([one.label for one in offered])]
+    if len(chosen) < len(offered):
+        monitor.note(f"Using {len(chosen):,} of {len(offered):,} examples; `train --fine-tune` learns from them all")
+
+    read = _read(chosen, base, up, monitor)
+    if lost := sorted({one.label for one in chosen} - {one.label for one in read}):
+        raise ReadError(f"no model was made, since no example of {', '.join(lost)} could be read")
+    if force_up and any(example.up is None for example in read.values()):
+        raise UsageError("--force-up needs --up, since not every example says which axis is up")
+    result = teach_examples(base, list(read.values()), [one.label for one in read], size, force_up or None, monitor)
+    if listing and (listing.spread or base.card.preparation.points < POINTS):
+        # Evaluation will read other points of these objects than the model did.
+        names = {one.name for one in read}
+        taught = replace(listing, items=[item for item in listing.items if item.name in names])
+        result.model.seen = merge_seen(result.model.seen, load_objects(taught, ("train", "validation")).signatures)
+    if out is not None:
+        command = shlex.join(["pcstudio", "teach", listing.name, *(["--up", up] if up else [])]) if listing else ""
+        save_taught(result.model, Path(out), command)
+    return result, list(read)
+
+
+def _list_folder(folder: Path, units: Unit | None, monitor: Monitor) -> Listing:
+    if not folder.exists():
+        raise UsageError(f"{folder} does not exist: give a folder with a subfolder for each class")
+    listing = list_dataset(folder, units=units, labelled=True)
+    for note in (*listing.notes, *(f"Left out: {why}" for why in listing.ignored)):
+        monitor.note(note)
+    if tests := sum(item.split == "test" for item in listing.items):
+        monitor.note(f"Left out: {tests:,} test objects, which `evaluate` can score")
+    return listing
+
+
+def _offered(
+    classes: Mapping[str, CloudInput | Iterable[CloudInput]],
+    listing: Listing | None,
+    units: Unit | None,
+    monitor: Monitor,
+) -> list[Labelled]:
+    if listing:
+        items = (item for item in listing.items if item.split != "test" and item.label)
+        return [Labelled(item.label, item.name, partial(listing.read, item)) for item in items]
+    offered = []
+    for label, inputs in classes.items():
+        if not (sources := find_inputs(inputs, monitor)) or not str(label).strip():
+            raise UsageError(f"the class {label!r} needs a name and at least one example")
+        for number, source in enumerate(sources):
+            name = str(source) if isinstance(source, Path) else f"{label} #{number}"
+            offered.append(Labelled(legible(str(label)), name, partial(load_cloud, source, units)))
+    return offered
+
+
+def _read(chosen: list[Labelled], base: Model, up: SignedAxis | None, monitor: Monitor) -> dict[Labelled, Example]:
+    kernels.expect(len(chosen))
+    read = {}
+    for one in monitor.track("Reading examples", chosen):
+        try:
+            read[one] = Example.of(base.prepare(one.read()), up, base)
+        except PcstudioError as error:
+            monitor.note(f"Left out of {one.label}: {error}", failed=1)
+    return read
