@@ -38,8 +38,6 @@ class _Notice(QFrame):
         self.ensurePolished()
         self.natural_width = self.sizeHint().width() - self.message.sizeHint().width()
         self.natural_width += self.fontMetrics().horizontalAdvance(text) + 8
-        if not error:
-            QTimer.singleShot(_SHOWN_MILLISECONDS * (2 if offer else 1), self, close)
 
 
 class Notices(QObject):
@@ -59,20 +57,23 @@ class Notices(QObject):
     def texts(self) -> list[str]:
         return [notice.text for notice in self._notices]
 
-    def show(self, text: str, error: bool = False, offer: Offer | None = None) -> None:
-        self._dismiss(text)
-        self._notices.append(notice := _Notice(self._window, text, error, offer, lambda: self._dismiss(text)))
+    def show(self, text: str, error: bool = False, offer: Offer | None = None, stays: bool = False) -> None:
+        """Replaces an earlier notice of the same text."""
+        self.dismiss(text)
+        self._notices.append(notice := _Notice(self._window, text, error, offer, lambda: self.dismiss(text)))
         for oldest in self.texts[:-_MOST]:
-            self._dismiss(oldest)
+            self.dismiss(oldest)
         self._arrange()
         notice.show()
+        if not (error or stays):
+            QTimer.singleShot(_SHOWN_MILLISECONDS * (2 if offer else 1), notice, lambda: self.dismiss(text))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
             self._arrange()
         return False
 
-    def _dismiss(self, text: str) -> None:
+    def dismiss(self, text: str) -> None:
         if text in self.texts:
             notice = self._notices.pop(self.texts.index(text))
             notice.hide()

@@ -1,6 +1,7 @@
 """The main window: it puts the panels together, takes drops, and starts and ends the session."""
 
 import gc
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from pcstudio.gui.teach.bar import TeachBar
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.widgets import Callback, claim_drops
 from pcstudio.workspace.session import Session
+from pcstudio.workspace.writes import Write
 
 # With its frame and a task bar, this fits a screen of 1366 x 768.
 _SIZE = QSize(1360, 700)
@@ -115,7 +117,14 @@ class Window(QMainWindow):
             self.studio.session.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        """Waits for exports and sorts, unless the user stops them."""
         if self._closed:
+            return
+        if writes := self.studio.session.writes.active:
+            event.ignore()
+            text = f"{writes[0].title}. The window closes when that is done."
+            self.studio.notices.show(text, offer=("Stop and close now", self._abandon_writes), stays=True)
+            writes[0].ended.connect(partial(self._close_after, writes[0], text))
             return
         self._closed, studio = True, self.studio
         studio.closing.emit()
@@ -126,6 +135,16 @@ class Window(QMainWindow):
             timer.stop()
         studio.viewport.view.release()
         studio.session.close()
+
+    def _close_after(self, write: Write, notice: str) -> None:
+        """A failure keeps the window open, so that it can be read."""
+        self.studio.notices.dismiss(notice)
+        if not write.failed:
+            QTimer.singleShot(0, self, self.close)
+
+    def _abandon_writes(self) -> None:
+        for write in list(self.studio.session.writes.active):
+            write.end()
 
     def _lay_out(self) -> None:
         drawer, table = self.studio.drawer, self.objects.table

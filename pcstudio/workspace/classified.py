@@ -14,6 +14,7 @@ from pcstudio.models.card import model_stamp
 from pcstudio.settings.names import AXES, DEFAULT_MODEL, Axis
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
+from pcstudio.workspace.relocation import rehomed
 from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.signal import Signal
 
@@ -28,7 +29,7 @@ class ClassifiedCollection(Collection):
         """Trouble with the saved workspace that the user has not yet been told of."""
         self.wake: Callable[[], None] = lambda: None
         """Called, from any thread, when a complaint arrives."""
-        super().__init__(folder, self._complain)
+        super().__init__(folder, self._take_complaint)
         self.answered: Signal[[Ids]] = Signal()
         self.answers_reset: Signal[[]] = Signal()
         self.overridden: Signal[[]] = Signal()
@@ -44,7 +45,7 @@ class ClassifiedCollection(Collection):
         self.up: Axis | None = self.setting("up") if self.setting("up") in AXES else None
         self.answers_key = ""
         try:
-            self.set_model(self.setting("model", DEFAULT_MODEL))
+            self.set_model(rehomed(self.setting("model", DEFAULT_MODEL)))
         except ModelError as error:
             self._complain(f"{error}. Using {DEFAULT_MODEL} instead.")
             self.set_model(DEFAULT_MODEL)
@@ -198,6 +199,6 @@ class ClassifiedCollection(Collection):
             self._answers.drop(id)
         self._cache.forget(ids)
 
-    def _complain(self, text: str) -> None:
+    def _take_complaint(self, text: str) -> None:
         self.complaints.append(text)
         self.wake()

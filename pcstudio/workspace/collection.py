@@ -3,13 +3,13 @@
 import hashlib
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pcstudio.inference.source import Source
 from pcstudio.workspace.history import History
 from pcstudio.workspace.objects import Entry
+from pcstudio.workspace.relocation import moved_source
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.store import Store
 
@@ -26,6 +26,7 @@ class Collection:
         self.changed: Signal[[Ids]] = Signal()
         """Anything that a row shows."""
         self.labels_changed: Signal[[Ids]] = Signal()
+        self._complain = complain
         self._by_source: dict[Source, Entry] = {}
         self._children: dict[str, dict[str, None]] = {}
         self._store = Store(folder, complain)
@@ -67,7 +68,7 @@ class Collection:
 
     def add(self, entries: Iterable[Entry]) -> Ids:
         """The ids, in order. A source that is already here keeps its entry."""
-        ids, new = [], []
+        ids, new, opened = [], [], []
         # By the clock, so that two windows' objects also list in the order of their arrival.
         self._position = max(self._position, time.time_ns() // 1000)
         for entry in entries:
@@ -77,7 +78,10 @@ class Collection:
                 entry.position = entry.position or self._position
                 self._index(known := entry)
                 new.append(entry)
+            elif known.transient and not entry.transient:
+                opened.append(known)
             ids.append(known.id)
+        self._keep(opened + [self.entries[id] for id in {entry.parent for entry in new} if id in self.entries])
         if new:
             self._store.save(new)
             self._name_labels(entry.label for entry in new)
@@ -105,6 +109,23 @@ class Collection:
                 self.labels_changed.emit(labelled)
         return list(gone.values())
 
+    def reload_parts(self, scene: str) -> bool:
+        """Takes over what another window has made of a scene. True, with a message, if its objects are others now."""
+        if (saved := self._store.read_parts(scene)) is None:
+            return False
+        if relabelled := {p.id: p.label for p in saved if p.id in self.entries and p.label != self.entries[p.id].label}:
+            self._write_labels(relabelled)
+        here, there = set(self.children(scene)), {part.id for part in saved}
+        if here != there:
+            self.remove(here - there)
+            self.add(part for part in saved if part.id not in here)
+            self.history.clear()
+            self._complain(
+                f"Another window has changed the objects of {self.entries[scene].name}. "
+                "They are shown as it left them: make your change again if it is still needed."
+            )
+        return here != there
+
     def discard(self, ids: Iterable[str]) -> None:
         if gone := self.remove(ids):
             text = "Remove object" if len(gone) == 1 else f"Remove {len(gone):,} objects"
@@ -112,6 +133,8 @@ class Collection:
 
     def set_labels(self, labels: Mapping[str, str], text: str = "Label") -> None:
         """One undo step. An empty name takes the label off."""
+        for scene in {self.entries[id].parent for id in labels if id in self.entries} & self.entries.keys():
+            self.reload_parts(scene)
         new = {id: name.strip() for id, name in labels.items() if id in self.entries}
         new = {id: name for id, name in new.items() if name != self.entries[id].label}
         old = {id: self.entries[id].label for id in new}
@@ -135,7 +158,7 @@ class Collection:
         """Points objects at their files' new paths. A copy that was opened from there gives way, but for its label."""
         moved = []
         for entry in [entry for entry in self.entries.values() if entry.source.path in paths]:
-            source = replace(entry.source, path=paths[entry.source.path])
+            source = moved_source(entry.source, paths[entry.source.path])
             if (twin := self.find(source)) is not None:
                 self._write_labels({entry.id: twin.label or entry.label})
                 self.remove([twin.id])
@@ -146,6 +169,11 @@ class Collection:
         self._store.save(moved, "place")
         self.changed.emit(ids := [entry.id for entry in moved])
         return ids
+
+    def _keep(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            entry.transient = False
+        self._store.save(entries)
 
     def _index(self, entry: Entry) -> None:
         self.entries[entry.id] = self._by_source[entry.source] = entry
@@ -179,6 +207,7 @@ class Collection:
         ids = [id for id in labels if id in self.entries]
         for id in ids:
             self.entries[id].label = labels[id]
+            self.entries[id].transient = False
         self._store.save((self.entries[id] for id in ids), "label")
         self._name_labels(labels[id] for id in ids)
         self.changed.emit(ids)

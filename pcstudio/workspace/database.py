@@ -11,6 +11,7 @@ from typing import Any
 
 Rows = Iterable[Sequence[object]]
 _RETRY_SECONDS = 2.0
+_FLUSH_SECONDS = 1.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
@@ -47,6 +48,8 @@ class Database:
             self._reader.close()
             raise
         self._writes: SimpleQueue[tuple[str, Rows] | None] = SimpleQueue()
+        self._unsaved = 0
+        self._saved = threading.Condition()
         self._writer = threading.Thread(target=self._write_until_closed, daemon=True)
         self._writer.start()
 
@@ -54,7 +57,15 @@ class Database:
         return self._reader.execute(query, parameters)
 
     def write(self, statement: str, rows: Rows) -> None:
+        """Queues it, and returns at once."""
+        with self._saved:
+            self._unsaved += 1
         self._writes.put((statement, list(rows)))
+
+    def flush(self) -> bool:
+        """Waits a moment for the queued writes, and says whether all are in the file."""
+        with self._saved:
+            return self._saved.wait_for(lambda: not self._unsaved, _FLUSH_SECONDS)
 
     def close(self) -> None:
         self._writes.put(None)
@@ -88,6 +99,9 @@ class Database:
                     with connection:
                         for statement, rows in unsaved:
                             connection.executemany(statement, rows)
+                    with self._saved:
+                        self._unsaved -= len(unsaved)
+                        self._saved.notify_all()
                     unsaved.clear()
                     failing = False
                 except sqlite3.Error as error:

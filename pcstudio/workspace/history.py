@@ -40,6 +40,12 @@ class History:
         self._undone.clear()
         self.changed.emit()
 
+    def clear(self) -> None:
+        """For when the steps no longer fit what is there."""
+        self._done.clear()
+        self._undone.clear()
+        self.changed.emit()
+
     def undo(self) -> None:
         if self._done:
             self._undone.append(step := self._done.pop())

@@ -6,6 +6,7 @@ from pathlib import Path
 from pcstudio.errors import ModelError
 from pcstudio.models.card import ModelCard, read_card
 from pcstudio.settings.names import SHIPPED_MODELS
+from pcstudio.workspace.relocation import rehomed
 from pcstudio.workspace.state import Workspace
 
 _SETTING = "offered:"
@@ -14,7 +15,7 @@ _SETTING = "offered:"
 def known_models(workspace: Workspace) -> dict[str, tuple[str, ModelCard]]:
     """Each model that can still be read and its card, under a name that tells it from the others."""
     known: dict[str, tuple[str, ModelCard]] = {}
-    for model in dict.fromkeys([*SHIPPED_MODELS, *workspace.settings_under(_SETTING), workspace.model]):
+    for model in dict.fromkeys([*SHIPPED_MODELS, *map(rehomed, workspace.settings_under(_SETTING)), workspace.model]):
         with suppress(ModelError):
             card = read_card(model)
             names = (card.name, f"{card.name} ({Path(model).name})", model)

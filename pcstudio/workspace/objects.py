@@ -19,7 +19,7 @@ class Entry:
     folder: str = ""
     """The name of the folder that holds it."""
     transient: bool = False
-    """Not saved."""
+    """Only browsed, and not saved until the user opens, labels or splits it."""
     id: str = ""
     facts: Facts | None = None
     stamp: Stamp | None = None
@@ -30,6 +30,11 @@ class Entry:
     missing: bool = False
     position: int = 0
     """Orders entries by when they were added."""
+
+    @property
+    def number(self) -> int:
+        """Of an object of a scene, whose name ends in it."""
+        return int(self.name.rpartition("#")[2])
 
     @property
     def trouble(self) -> str:

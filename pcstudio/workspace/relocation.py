@@ -1,9 +1,12 @@
 """Finds files again after their folder has moved."""
 
+import json
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PureWindowsPath
 
-from pcstudio.inference.source import digest
+from pcstudio.inference.source import Source, digest
+from pcstudio.settings.paths import data_folder
 
 
 def relocations(lost: Mapping[str, str], places: list[Path]) -> dict[str, str]:
@@ -20,6 +23,23 @@ def relocations(lost: Mapping[str, str], places: list[Path]) -> dict[str, str]:
                 taken.add(candidate)
                 break
     return found
+
+
+def moved_source(source: Source, path: str) -> Source:
+    """The same object in its file's new place. A data set has moved with the file that holds its row."""
+    if source.kind != "datasets":
+        return replace(source, path=path)
+    dataset, key = json.loads(source.item)
+    if Path(dataset) in (olds := [Path(source.path), *Path(source.path).parents]):
+        dataset = str([Path(path), *Path(path).parents][olds.index(Path(dataset))])
+    return replace(source, path=path, item=json.dumps([dataset, key]))
+
+
+def rehomed(model: str) -> str:
+    """A model that lay in pcstudio's own data folder, where it is now that the folder has moved."""
+    parts = PureWindowsPath(model).parts
+    places = (data_folder().joinpath(*parts[at:]) for at, name in enumerate(parts) if name in ("runs", "taught"))
+    return model if Path(model).exists() else str(next((place for place in places if place.exists()), model))
 
 
 def _candidates(old: Path, folders: list[Path], files: Mapping[str, Path]) -> Iterator[Path]:

@@ -10,22 +10,19 @@ from pcstudio.inference.replies import Vector
 from pcstudio.inference.source import Source
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
+from pcstudio.workspace.store import RECORDS
 
 KIND: Final = "scenes"
 _KEPT_SECONDS = 7 * 24 * 3600
 
 
 def records_folder(workspace: Workspace) -> Path:
-    return workspace.folder / KIND
-
-
-def number_of(part: Entry) -> int:
-    return int(part.name.rpartition("#")[2])
+    return workspace.folder / RECORDS
 
 
 def parts_of(workspace: Workspace, scene: str) -> list[Entry]:
     children = (workspace.entries[id] for id in workspace.children(scene))
-    return sorted((entry for entry in children if entry.source.kind == KIND), key=number_of)
+    return sorted((entry for entry in children if entry.source.kind == KIND), key=lambda part: part.number)
 
 
 def current_scene(workspace: Workspace) -> str | None:
@@ -42,12 +39,12 @@ def selected_parts(workspace: Workspace) -> list[Entry]:
 
 def new_part(scene: Entry, item: str, number: int, up: Vector, label: str = "") -> Entry:
     name = f"{Path(scene.name).stem} #{number}"
-    return Entry(Source(scene.source.path, KIND, item), name, scene.id, up, label, transient=scene.transient)
+    return Entry(Source(scene.source.path, KIND, item), name, scene.id, up, label)
 
 
 def changed_part(scene: Entry, part: Entry, item: str) -> Entry:
     """The same row, with its number, label and place, on other points."""
-    entry = new_part(scene, item, number_of(part), up_of(part), part.label)
+    entry = new_part(scene, item, part.number, up_of(part), part.label)
     entry.position = part.position
     return entry
 
@@ -58,17 +55,19 @@ def up_of(part: Entry) -> Vector:
 
 
 def replace_parts(workspace: Workspace, text: str, old: Sequence[Entry], new: Sequence[Entry]) -> None:
-    """One undo step."""
+    """One undo step, unless another window has changed the scene meanwhile."""
 
-    def swap(out: Sequence[Entry], into: Sequence[Entry]) -> None:
+    def swap(out: Sequence[Entry], into: Sequence[Entry]) -> bool:
         scene = (*out, *into)[0].parent
-        if scene in workspace.entries:
-            workspace.select([scene], scene)
-            workspace.remove(entry.id for entry in out)
-            workspace.add(into)
+        if scene not in workspace.entries or workspace.reload_parts(scene):
+            return False
+        workspace.select([scene], scene)
+        workspace.remove(entry.id for entry in out)
+        workspace.add(into)
+        return True
 
-    if old or new:
-        workspace.history.do(text, lambda: swap(old, new), lambda: swap(new, old))
+    if (old or new) and swap(old, new):
+        workspace.history.push(text, lambda: swap(old, new), lambda: swap(new, old))
 
 
 def sweep_records(workspace: Workspace) -> None:

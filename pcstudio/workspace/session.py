@@ -126,7 +126,15 @@ class Session:
             if len(found.files) + len(known) > MAX_OBJECTS:
                 raise ReadError(f"A workspace holds at most {MAX_OBJECTS:,} objects: remove some, or open fewer files.")
             entries = [Entry(Source(str(path)), path.name, folder=_class_folder(path)) for path in found.files]
-            return entries, found.skipped, relocations(_lost(entry for entry in known if entry.missing), places)
+            # A folder may be opened from its new place before the regular check has missed it in the old one.
+            paths, names = {entry.source.path for entry in entries}, {entry.name for entry in entries}
+            others = (entry for entry in known if entry.source.path not in paths)
+            lost = (
+                e
+                for e in others
+                if e.missing or (e.source.path.rpartition(os.sep)[2] in names and not stamp_of(e.source.path))
+            )
+            return entries, found.skipped, relocations(_lost(lost), places)
 
         def add(found: tuple[list[Entry], int, dict[str, str]]) -> None:
             entries, skipped, moved = found
@@ -263,7 +271,10 @@ class Session:
 
 
 def _lost(entries: Iterable[Entry]) -> dict[str, str]:
-    return {entry.source.path: entry.facts.digest if entry.facts else "" for entry in entries}
+    lost: dict[str, str] = {}
+    for entry in entries:
+        lost[entry.source.path] = entry.facts.digest if entry.facts else lost.get(entry.source.path, "")
+    return lost
 
 
 def _class_folder(path: Path) -> str:

@@ -39,6 +39,7 @@ class SceneEditor:
     def split(self, id: str, up: Axis | None, controls: Controls, done: Callable[[], object], failed: Failed) -> None:
         """Replaces the scene's objects. One that is much the same as before keeps its label."""
         workspace = self._workspace
+        workspace.reload_parts(id)
         scene, old = workspace.entries[id], scenes.parts_of(workspace, id)
 
         def add(parts: Parts) -> None:
@@ -90,7 +91,7 @@ class SceneEditor:
         parts = scenes.parts_of(workspace, scenes.current_scene(workspace) or "")
 
         def done(scene: Entry, cut: CutOut) -> None:
-            new = scenes.new_part(scene, cut.record, scenes.number_of(parts[-1]) + 1, scenes.up_of(parts[0]))
+            new = scenes.new_part(scene, cut.record, parts[-1].number + 1, scenes.up_of(parts[0]))
             if (same := workspace.find(new.source)) is not None:
                 self._session.told.emit(f"That is {same.name}, which is an object already.")
                 workspace.select([same.id], same.id)
@@ -126,7 +127,7 @@ class SceneEditor:
 
     def _named(self, part: Entry) -> NamedPart:
         """The user's own label comes before the model's class."""
-        number, result = scenes.number_of(part), self._workspace.result(part.id)
+        number, result = part.number, self._workspace.result(part.id)
         if part.label or not result:
             return NamedPart(number, part.label, None, not part.label)
         return NamedPart(number, result.label, result.confidence, result.unsure)
@@ -135,6 +136,8 @@ class SceneEditor:
         entries = self._workspace.entries
 
         def apply(reply: R) -> None:
+            if parts[0].parent not in entries or self._workspace.reload_parts(parts[0].parent):
+                return
             if all(entries.get(part.id) is part for part in parts):
                 done(entries[parts[0].parent], reply)
             else:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sqlite3
 from collections.abc import Callable, Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pcstudio.inference.replies import Facts
@@ -13,6 +13,8 @@ from pcstudio.workspace.database import Database, NewerFormat, is_damage, set_as
 from pcstudio.workspace.objects import Entry
 
 FILE = "workspace.sqlite"
+RECORDS = "scenes"
+"""The folder, beside the file, of the records of scenes' objects."""
 FORMAT_VERSION = 1
 
 # Text is kept as JSON, which holds any file name, valid Unicode or not. A column a concern lets two windows
@@ -31,6 +33,7 @@ class Store:
         self.entries: list[Entry] = []
         self.settings: dict[str, Any] = {}
         self._complain = complain
+        self._records = folder / RECORDS
         self._database: Database | None = None
         path = folder / FILE
         try:
@@ -43,6 +46,17 @@ class Store:
             )
         except (OSError, sqlite3.Error) as error:
             complain(f"{path} cannot be opened ({error}). Nothing in this window will be saved.")
+        self.save(_mend_scenes(self.entries), "place")
+
+    def read_parts(self, scene: str) -> list[Entry] | None:
+        """A scene's objects as they are saved now, by any window. None if this one's own changes are not saved."""
+        with contextlib.suppress(sqlite3.Error, *_BAD_ROW):
+            if self._database and self._database.flush():
+                rows = self._database.read(f"{_OBJECTS} WHERE instr(place, ?) ORDER BY position", json.dumps(scene))
+                parts = [entry for entry in (_entry(self._records, *row) for row in rows) if entry.parent == scene]
+                self.save(_renumber(parts), "place")
+                return parts
+        return None
 
     def save(self, entries: Iterable[Entry], *columns: str) -> None:
         """Writes `columns`, or the whole row where it is not there yet, or another window has removed it."""
@@ -91,7 +105,7 @@ class Store:
         self._database = database = Database(path, FORMAT_VERSION, _SCHEMA, self._cannot_write)
         if (verdict := next(database.read("PRAGMA quick_check(1)"))[0]) != "ok":
             raise ValueError(verdict)
-        self.entries = [_entry(*row) for row in database.read(f"{_OBJECTS} ORDER BY position")]
+        self.entries = [_entry(self._records, *row) for row in database.read(f"{_OBJECTS} ORDER BY position")]
         self.settings = {json.loads(key): json.loads(value) for key, value in database.read(_SETTINGS)}
 
     def _salvage(self, damaged: Path) -> None:
@@ -103,7 +117,7 @@ class Store:
                     connection.execute("PRAGMA writable_schema = ON")  # reads a file that was cut short
                     for row in connection.execute(f"{_OBJECTS} ORDER BY rowid {order}"):
                         with contextlib.suppress(*_BAD_ROW):
-                            found[row[0]] = _entry(*row)
+                            found[row[0]] = _entry(self._records, *row)
             with contextlib.suppress(sqlite3.Error, *_BAD_ROW):
                 for key, value in connection.execute(_SETTINGS):
                     self.save_setting(json.loads(key), json.loads(value))
@@ -112,6 +126,35 @@ class Store:
 
     def _cannot_write(self, error: sqlite3.Error) -> None:
         self._complain(f"The workspace cannot be saved ({error}). Saving is tried again while this window is open.")
+
+
+def _mend_scenes(entries: list[Entry]) -> list[Entry]:
+    """Gives back a scene's row that one window removed while another split it. Returns the entries to save."""
+    scenes: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.source.kind == "scenes":
+            scenes.setdefault(entry.parent, []).append(entry)
+    mended = []
+    for id in scenes.keys() - {entry.id for entry in entries}:
+        source = Source(scenes[id][0].source.path)
+        if (scene := next((entry for entry in entries if entry.source == source), None)) is None:
+            entries.append(scene := Entry(source, Path(source.path).name, id=id, position=scenes[id][0].position - 1))
+        mended += [scene, *scenes[id]]
+        scenes[scene.id] = [*scenes.pop(id), *scenes.get(scene.id, ())]
+        for part in scenes[scene.id]:
+            part.parent = scene.id
+    return mended + [part for parts in scenes.values() for part in _renumber(parts)]
+
+
+def _renumber(parts: list[Entry]) -> list[Entry]:
+    """Gives a new number to each object that shares one, and returns those."""
+    taken, changed = set(), []
+    for part in parts:
+        if part.number in taken:
+            part.name = f"{part.name.rpartition('#')[0]}#{max(other.number for other in parts) + 1}"
+            changed.append(part)
+        taken.add(part.number)
+    return changed
 
 
 def _reading(entry: Entry) -> str:
@@ -124,10 +167,12 @@ def _row(entry: Entry) -> tuple:
     return entry.id, entry.position, json.dumps(place), _reading(entry), json.dumps(entry.label)
 
 
-def _entry(id: str, position: int, place: str, reading: str, label: str) -> Entry:
+def _entry(records: Path, id: str, position: int, place: str, reading: str, label: str) -> Entry:
     (path, kind, item, name, parent, up, folder, whole), (stamp, facts), text = json.loads(
         f"[{place},{reading},{label}]"
     )
+    if kind == "scenes":  # The workspace's folder may have moved, even from another system.
+        item = str(records / PureWindowsPath(item).name)
     return Entry(
         Source(path, kind, item),
         name,

@@ -80,6 +80,15 @@ while True:
     assert not is_alive(child)
 
 
+def test_a_write_that_is_abandoned_leaves_only_whole_files(client, tmp_path):
+    client.send(toy.WriteSlowly(str(tmp_path)), writes=True)
+    until(client, lambda: any(tmp_path.iterdir()))
+    child = psutil.Process(client.pid)
+    client.close()
+    until(client, lambda: not is_alive(child))
+    assert {path.read_text() for path in tmp_path.iterdir()} == {"whole"}
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from pcstudio.errors import ReadError
+from pcstudio.formats.output import atomic_write
 from pcstudio.inference.messages import Request
 from pcstudio.inference.replies import Classified, Facts, Reading, Result
 from pcstudio.inference.requests import Classify
@@ -31,6 +32,18 @@ class Refuse(Request[None], module="classify"):
 
 class Crash(Request[None], module="classify"):
     pass
+
+
+class WriteSlowly(Request[None], module="classify", threaded=True):
+    folder: str
+
+
+def write_slowly(request, context):
+    for number in context.monitor.track("Writing", range(1000)):
+        with atomic_write(Path(request.folder, str(number))) as draft:
+            draft.write_text("half")
+            time.sleep(0.2)
+            draft.write_text("whole")
 
 
 def echo(request, context):
@@ -68,6 +81,7 @@ def classify(request, context):
 if __name__ == "__main__":
     for kind, handler in {Echo: echo, Forever: forever, Refuse: refuse, Classify: classify}.items():
         kind.handler(handler)
+    WriteSlowly.handler(write_slowly)
     Crash.handler(lambda request, context: os._exit(9))
     sys.modules["pcstudio.inference.handlers.classify"] = sys.modules[__name__]
     runpy.run_module("pcstudio.inference", run_name="__main__")

@@ -1,12 +1,16 @@
+import json
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from pcstudio.inference.source import Source
-from pcstudio.workspace import cache, store
+from pcstudio.models.card import read_card
+from pcstudio.workspace import cache, scenes, store
+from pcstudio.workspace.models import known_models, offer_model
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
 
@@ -134,3 +138,73 @@ def test_a_model_that_has_gone_gives_way_to_the_default(home):
     with closing(Workspace(home)) as workspace:
         assert workspace.model == "moment"
         assert "gone" in workspace.complaints[0]
+
+
+def part(scene, number, record=None, label=""):
+    source = Source("/scans/room", "scenes", f"C:\\elsewhere\\scenes\\{record or number}.npz")
+    return Entry(source, f"room #{number}", scene, (0.0, 0.0, 1.0), label)
+
+
+def parts(workspace, scene):
+    return [(one.number, Path(one.source.item).stem, one.label) for one in scenes.parts_of(workspace, scene)]
+
+
+@pytest.fixture
+def room(home):
+    with closing(Workspace(home)) as workspace:
+        (scene,) = workspace.add(entries("room"))
+        workspace.add([part(scene, 1), part(scene, 2)])
+    return scene
+
+
+def test_a_window_takes_over_another_s_mending_instead_of_mixing_the_two(home, room):
+    with closing(Workspace(home)) as one, closing(Workspace(home)) as two:
+        stale = scenes.parts_of(two, room)
+        scenes.replace_parts(one, "Cut", scenes.parts_of(one, room)[:1], [part(room, 3, "first")])
+        one.set_labels({stale[1].id: "sofa"})
+        one.reload_parts(room)
+        scenes.replace_parts(two, "Cut", [], [part(room, 3, "second")])
+        assert parts(two, room) == [(2, "2", "sofa"), (3, "first", "")]
+        assert "Another window" in two.complaints[0]
+
+        scenes.replace_parts(two, "Discard", stale[1:], [])
+        two.reload_parts(room)
+        one.set_labels({stale[1].id: "gone meanwhile"})
+        one.history.undo()
+    with closing(Workspace(home)) as workspace:
+        assert parts(workspace, room) == [(3, "first", "")]
+
+
+def test_objects_with_one_number_or_without_their_scene_are_mended(home, room):
+    one, two = Workspace(home), Workspace(home)
+    two.add([part(room, 3, "a", "lamp"), part(room, 3, "b", "desk")])
+    two.close()
+    one.remove([room])
+    one.close()
+    for _ in range(2):
+        with closing(Workspace(home)) as workspace:
+            assert workspace.entries[room].source == Source("/scans/room")
+            assert parts(workspace, room) == [(3, "a", "lamp"), (4, "b", "desk")]
+
+
+def test_a_browsed_row_is_kept_once_it_is_labelled_opened_or_split(home):
+    with closing(Workspace(home)) as workspace:
+        row = Entry(Source("/old/set/test.h5", "datasets", '["/old/set", "test.h5 #3"]'), "row", transient=True)
+        ids = workspace.add([row, *entries("opened", "room", "only browsed", transient=True)])
+        workspace.set_labels({ids[0]: "desk"})
+        workspace.add([*entries("opened"), part(ids[2], 1)])
+        workspace.move({"/old/set/test.h5": str(Path("/new/data/test.h5"))})
+        assert json.loads(row.source.item)[0] == str(Path("/new/data"))
+    assert labels(home) == {"row": "desk", "opened": "", "room": "", "room #1": ""}
+
+
+def test_the_picked_run_is_found_after_pcstudio_s_own_folder_has_moved(tmp_path, monkeypatch):
+    (run := tmp_path / "old" / "runs" / "mine").mkdir(parents=True)
+    (run / "card.json").write_text(read_card("riae").model_dump_json())
+    with closing(Workspace(tmp_path / "old" / "workspace")) as workspace:
+        offer_model(workspace, run, select=True)
+    monkeypatch.setenv("PCSTUDIO_HOME", str(new := (tmp_path / "old").rename(tmp_path / "new")))
+    with closing(Workspace(new / "workspace")) as workspace:
+        assert (workspace.model, list(workspace.complaints)) == (str(new / "runs" / "mine"), [])
+        workspace.set_model("moment")
+        assert known_models(workspace)["riae (mine)"][0] == str(new / "runs" / "mine")

@@ -173,7 +173,7 @@ class SceneTools(QFrame):
 
     def _color(self, part: Entry) -> QColor:
         if not self.by.currentIndex():
-            return object_color(scenes.number_of(part))
+            return object_color(part.number)
         result = self._workspace.result(part.id)
         return self._studio.class_color(part.label or (result.label if result and not result.unsure else ""))
 

@@ -121,3 +121,33 @@ def test_exports_carry_the_user_s_labels(studio, tools, scene, split, wait, tmp_
     assert [int(row["points"]) for row in rows] == np.bincount(labelled.object_id)[1:].tolist() == sizes(studio, scene)
     assert rows[0]["class"] == "sideboard"
     assert set(labelled.class_id[labelled.object_id == 1]) == {int(rows[0]["class_id"])}
+
+
+def test_objects_and_labels_survive_moved_folders_and_a_new_split(
+    studio, open_studio, tools, scene, split, wait, tmp_path, home, monkeypatch
+):
+    studio.workspace.set_labels({tools.parts[0].id: "sideboard"})
+    before = sizes(studio, scene)
+    studio.window.close()
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "room.ply").rename(tmp_path / "moved" / "room.ply")
+    monkeypatch.setenv("PCSTUDIO_HOME", str(home.rename(tmp_path / "home")))
+
+    studio = open_studio(tmp_path / "moved")
+    workspace, tools = studio.workspace, studio.window.scene_tools
+    wait(lambda: workspace.current == scene)
+    workspace.invalidate(workspace.children(scene))
+    settle(studio, tools, scene, wait)
+    assert (sizes(studio, scene), len(workspace.entries)) == (before, 8)
+
+    # Other points than before: a slab is cut off the labelled object, and the new split puts it back.
+    indices = np.load(tools.parts[0].source.item)["indices"]
+    low = np.quantile(ROOM.points[indices, 2], 0.2)
+    workspace.select([tools.parts[0].id])
+    tools.editor.cut(Region(np.zeros(3), np.eye(3)[1:], np.array([[-9, -9], [9, -9], [9, low], [-9, low]])), True)
+    wait(lambda: len(workspace.children(scene)) == 8)
+    studio.split_requested.emit()
+    wait(lambda: tools.preview.count)
+    tools.preview.accept_button.click()
+    wait(lambda: len(workspace.children(scene)) == 7)
+    assert [part.label for part in parts_of(workspace, scene)] == ["sideboard", *[""] * 6]

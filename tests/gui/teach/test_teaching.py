@@ -1,6 +1,7 @@
 import csv
 
 import numpy as np
+import psutil
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
@@ -8,6 +9,7 @@ import pcstudio
 from pcstudio.geometry.examples import generate
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.inference.requests import Forget
+from pcstudio.models.card import read_card
 
 CLASSES = {"chair": "seat", "bottle": "<b>flask", "airplane": "jet"}
 EACH = 6
@@ -139,3 +141,21 @@ def test_subfolders_label_their_files_and_the_loose_ones_follow(studio, drop, wa
     assert (bar.teaching.fit.examples, bar.teaching.fit.classes) == (4, ["jet", "seat"])
     results = {entry.name: studio.workspace.result(id) for id, entry in studio.workspace.entries.items()}
     assert (results["6.npy"].label, results["8.npy"].label, results["1.npy"].unsure) == ("seat", "jet", True)
+
+
+def test_a_model_saved_just_after_the_process_died_is_the_present_fit(studio, taught, wait, tmp_path, monkeypatch):
+    monkeypatch.setattr(studio, "ask_save_path", lambda *_: tmp_path / "mine")
+    psutil.Process(studio.session.client.pid).kill()
+    studio.workspace.rename_label("jet", "plane")
+    taught.outputs.save()
+    wait(lambda: any("Saved" in text for text in studio.notices.texts))
+    assert set(read_card(tmp_path / "mine").classes) == {"seat", "<b>flask", "plane"}
+
+
+def test_closing_the_window_waits_for_a_sort(studio, drop, wait, scans, tmp_path, monkeypatch):
+    drop(studio, scans[0])
+    monkeypatch.setattr(studio, "ask_folder", lambda *_: tmp_path / "sorted")
+    studio.window.teach_bar.outputs.sort()
+    assert not studio.window.close() and "closes when that is done" in studio.notices.texts[-1]
+    wait(lambda: not studio.window.isVisible())
+    assert sorted(path.name for path in tmp_path.glob("sorted/*/*")) == sorted(scans[1])
