@@ -167,7 +167,7 @@ def _without_unusable(cloud: Cloud, invalid: np.ndarray | None) -> Cloud:
 
 def _only(cloud: Cloud, kept: np.ndarray) -> Cloud:
     faces = None if cloud.faces is None else (np.cumsum(kept) - 1)[cloud.faces[kept[cloud.faces].all(axis=1)]]
-    return replace(cloud.take(kept), faces=faces if faces is not None and len(faces) else None)
+    return replace(cloud.take(kept), cut_out=False, faces=faces if faces is not None and len(faces) else None)
 
 
 def _stack(columns: Sequence[np.ndarray], dtype: type) -> np.ndarray:

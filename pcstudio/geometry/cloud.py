@@ -49,6 +49,8 @@ class Cloud:
     """What is known of x and y besides their unit: nothing, which is which, or also that they are not degrees."""
     converted_by: float = 1.0
     """What `in_lengths` has multiplied the file's horizontal lengths by."""
+    cut_out: bool = False
+    """Whether it was taken out of a larger cloud, so that it has no floor to leave out."""
     finite: np.ndarray | None = None
     """A bool for each point of the file, False where it was dropped; None if none was."""
     valid: np.ndarray | None = None
@@ -95,7 +97,7 @@ class Cloud:
         """The points that an index array or a mask picks, with their attributes and fields but no faces."""
         picked = {name: values[indices] for name in ATTRIBUTES if (values := getattr(self, name)) is not None}
         part = replace(self, points=self.points[indices], fields=take_fields(self.fields, indices), **picked)
-        return replace(part, faces=None, dropped=0, invalid=0, finite=None, valid=None, left_out=None)
+        return replace(part, faces=None, cut_out=True, dropped=0, invalid=0, finite=None, valid=None, left_out=None)
 
     def with_invalid(self) -> "Cloud":
         """With the invalid points back in their places, for exports that must lose none."""

@@ -4,6 +4,7 @@ No step depends on the cloud's pose, origin or units, so an invariant model stay
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -12,13 +13,17 @@ from numpy.typing import ArrayLike
 
 from pcstudio.errors import ShapeError
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.rotation import up_vector
 from pcstudio.geometry.sampling import farthest_points, surface_points, with_points_between
+from pcstudio.geometry.support import Support, find_support
 from pcstudio.settings.names import SignedAxis
 
 FEWEST_POINTS = 32
 FEWEST_DISTINCT = 20
 CANDIDATES = 8192
-# The next three are fractions of the cloud's RMS radius.
+SKEW = np.array([0.5403023058681398, 0.7080734182735712, 0.4546487134128409])
+# The next four are fractions of the cloud's RMS radius.
+ROUNDING = 1e-6
 NUDGE = 4e-3
 SAME_POINT = 1e-3
 THINNEST = 1e-3
@@ -44,6 +49,8 @@ class PreparedCloud:
     """The axis that the cloud's file says is up."""
     metres_per_file_unit: float = 1.0
     """`scale` over this is in the file's own horizontal unit."""
+    support: Support | None = None
+    """The floor or turntable that was left out, in the frame of `points * scale + centre` before any turn."""
 
     def turned(self, rotation: np.ndarray) -> "PreparedCloud":
         """The points turned about their centre, after which no axis is known to be up."""
@@ -53,14 +60,27 @@ class PreparedCloud:
 def prepare(
     source: Cloud | ArrayLike, points: int = 1024, sampler: Sampler = farthest_points, *, keep_support: bool = False
 ) -> PreparedCloud:
-    """Up to `points` points spread evenly over the object, without strays. Raises ShapeError if it has no shape."""
+    """Up to `points` points spread evenly over the object, without strays or the floor that it stands on.
+
+    Raises ShapeError if the cloud has no shape.
+    """
     cloud = source.in_lengths() if isinstance(source, Cloud) else _as_cloud(source)
     try:
         with np.errstate(over="ignore", invalid="ignore"):
-            shape = _prepare(surface_points(cloud, CANDIDATES)[0], points, sampler)
-        return replace(shape, up=cloud.up, metres_per_file_unit=cloud.converted_by)
+            candidates, keep, support = _object_points(cloud, keep_support or cloud.cut_out)
+            shape = _spread(candidates, keep, points, sampler)
+        return replace(shape, up=cloud.up, metres_per_file_unit=cloud.converted_by, support=support)
     except ShapeError as error:
         raise ShapeError(f"{cloud.name or 'The cloud'} {error}") from None
+
+
+def support_mask(source: Cloud | ArrayLike) -> np.ndarray:
+    """For each finite point or vertex, whether `prepare` leaves it out as the floor or turntable under the object."""
+    cloud = source.in_lengths() if isinstance(source, Cloud) else _as_cloud(source)
+    with suppress(ShapeError), np.errstate(over="ignore", invalid="ignore"):
+        if support := _object_points(cloud, cloud.cut_out)[2]:
+            return support.holds(cloud.points)
+    return np.zeros(len(cloud.points), bool)
 
 
 def _as_cloud(source: ArrayLike) -> Cloud:
@@ -74,13 +94,32 @@ def _as_cloud(source: ArrayLike) -> Cloud:
     return Cloud(points if finite.all() else points[finite.all(1)])
 
 
-def _prepare(every_point: np.ndarray, count: int, sampler: Sampler) -> PreparedCloud:
+def _object_points(cloud: Cloud, keep_support: bool) -> tuple[np.ndarray, np.ndarray, Support | None]:
+    """Candidate points, a mask of those to use, and the support that they were parted from."""
+    surface = surface_points(cloud, CANDIDATES)[0]
+    points, keep = _usable(surface)
+    support = None if keep_support else find_support(points[keep])
+    # What a file says is on top is a table's top.
+    if support is None or (cloud.up and support.normal @ up_vector(cloud.up) < -0.7):
+        return points, keep, None
+    # Drawn again, since the support may have taken most of the draw.
+    wanted = int(CANDIDATES / max(np.mean(~support.holds(points)), 1 / 16))
+    surface = surface_points(cloud, wanted)[0]
+    if len(surface) > 16 * wanted:
+        surface = surface[np.random.default_rng(0).choice(len(surface), 16 * wanted, replace=False)]
+    return *_usable(surface[~support.holds(surface)]), support
+
+
+def _usable(every_point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(every_point) < FEWEST_POINTS:
         raise ShapeError(f"has too few points to classify: {len(every_point)}, where {FEWEST_POINTS} are needed")
     points, keep = _candidates(every_point)
     _require_distinct(int(keep.sum()))
     keep[keep] = without_strays(points[keep])
+    return points, keep
 
+
+def _spread(points: np.ndarray, keep: np.ndarray, count: int, sampler: Sampler) -> PreparedCloud:
     centre, scale = _extent(points[keep])
     if not 0 < scale < np.inf:
         raise ShapeError("has coordinates too large or too small to compute with")
@@ -111,9 +150,7 @@ def _candidates(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         drawn = points
         if len(points) > CANDIDATES:
             drawn = points[np.random.default_rng(0).choice(len(points), min(count, len(points)), replace=False)]
-        # Hashing the bits is ten times quicker than sorting rows. Adding zero turns -0.0 into 0.0.
-        x, y, z = np.add(drawn.T, 0.0, dtype=np.float64, order="C").view(np.uint64)
-        firsts = np.unique(_scramble(_scramble(_scramble(x) + y) + z), return_index=True)[1]
+        firsts = _without_repeats(drawn)
         # Depth cameras write every missing pixel as one point, which can crowd the object out of a draw.
         if len(firsts) >= CANDIDATES // 2 or count >= len(points):
             break
@@ -126,8 +163,17 @@ def _candidates(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return drawn, keep
 
 
-def _scramble(bits: np.ndarray) -> np.ndarray:
-    return (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+def _without_repeats(points: np.ndarray) -> np.ndarray:
+    """The index of the first of each set of points that differ by no more than rounding, which a turn may add."""
+    # Along a direction that no grid or mirror shares, only repeats come next to each other. Sorting rows is far slower.
+    order = (along := points @ SKEW).argsort()
+    gaps = np.diff(along := along[order])
+    distinct = along[1:][gaps > 0]
+    rounding = ROUNDING * (distinct[3 * len(distinct) // 4] - distinct[len(distinct) // 4]) if len(distinct) else 0
+    close = np.flatnonzero(gaps <= rounding)
+    starts = np.ones(len(points), bool)
+    starts[close + 1] = np.abs(points[order[close + 1]] - points[order[close]]) @ np.ones(3) > 3 * rounding
+    return np.minimum.reduceat(order, np.flatnonzero(starts))
 
 
 def without_strays(points: np.ndarray) -> np.ndarray:

@@ -105,3 +105,19 @@ def test_standing_upright_is_a_rotation_to_z(direction):
     rotation = stand_upright(np.array(direction, float))
     np.testing.assert_allclose(rotation @ direction, [0, 0, np.linalg.norm(direction)], atol=1e-12)
     assert np.linalg.det(rotation) == pytest.approx(1)
+
+
+def test_mirror_images_are_not_taken_for_repeats():
+    half = (np.random.default_rng(0).uniform(-1, 1, (500, 3)).round(2) + 1e-7).astype(np.float32)
+    points = np.unique(np.r_[half, half * [-1, -1, 1]], axis=0)
+    assert len(prepare(points).points) == len(points)
+    collided = np.array([[0.30000007, -0.15999997, 0.03999996], [-0.29999995, 0.15999997, 0.03999996]], np.float32)
+    assert len(prepare(np.r_[points, collided]).points) == len(points) + 2
+
+
+@given(seeds)
+def test_repeats_that_rounding_has_parted_are_repeats_still(seed):
+    rng = np.random.default_rng(seed)
+    points = np.tile(rng.random((200, 3)), (2, 1))
+    parted = points * (1 + rng.normal(size=points.shape) * 1e-13)
+    np.testing.assert_allclose(prepare(parted).points, prepare(points).points, atol=1e-9)
