@@ -32,4 +32,5 @@ def missing_packages() -> list[str]:
 
 
 def install_advice(packages: list[str]) -> str:
+    """The command that installs them."""
     return f"System packages are missing. On Debian or Ubuntu: sudo apt-get install {' '.join(packages)}"

@@ -1,7 +1,7 @@
 """Compares moment models without the test split: python scripts/measure_scans.py MODELNET40 YCB KITTI MODEL...
 
-Prints percent right, in any pose and told up, on the objects that resources/recipes/moment.json holds out, on simulated
-room scans of those that are furniture, and on the real scans that belong to a ModelNet40 class.
+Prints percent right, in any pose and given the up axis, on the validation objects of resources/recipes/moment.json, on
+simulated room scans of those that are furniture, and on the real scans that belong to a ModelNet40 class.
 """
 
 import sys
@@ -37,7 +37,7 @@ def held_out(modelnet: str) -> dict[str, Examples]:
     points, counts = (torch.from_numpy(values[furniture]) for values in (objects.points, objects.counts))
     scans = augment(points, counts, recipe.points, Augmentation(room_scanned=1), True, True)
     return {
-        "held out": [(objects.cloud(index)[: recipe.points], objects.items[index].label) for index in held],
+        "validation": [(objects.cloud(index)[: recipe.points], objects.items[index].label) for index in held],
         "simulated scans": [
             (scan[:count].numpy(), objects.items[index].label)
             for scan, count, index in zip(scans.points, scans.counts, furniture, strict=True)

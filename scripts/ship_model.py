@@ -1,6 +1,6 @@
 """Puts weights into resources/models: python scripts/ship_model.py MODELNET40 NAME WEIGHTS
 
-WEIGHTS is a run folder, or a safetensors file of the plain reference network; riae then gets its SVM from the training
+WEIGHTS is a run folder, or a safetensors file of a network in reference/; riae then gets its SVM from the training
 split. Where the weights saw the validation objects, follow with calibrate_shipped.py. End with score_shipped.py.
 """
 
@@ -13,7 +13,9 @@ from safetensors.torch import load_file
 
 from pcstudio.datasets.layouts import list_dataset, locate
 from pcstudio.datasets.objects import load_objects
+from pcstudio.datasets.splits import load_training_data
 from pcstudio.evaluation.svm import fit_svm
+from pcstudio.geometry.sampling import farthest_points
 from pcstudio.models.card import ModelCard, Preparation, Provenance, model_folder
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.model import Model
@@ -50,6 +52,11 @@ def converted(dataset: str, name: str, weights: Path) -> Model:
     return model
 
 
+def training_signatures(dataset: str) -> np.ndarray:
+    """The training split less its copies of test objects, so that the official test split is still scored whole."""
+    return load_training_data(list_dataset(locate(dataset)), Monitor(), farthest_points).objects.signatures
+
+
 def main(dataset: str, name: str, weights: str) -> None:
     model = load_model(weights, "cpu") if Path(weights).is_dir() else converted(dataset, name, Path(weights))
     for weight in model.network.parameters():
@@ -58,7 +65,7 @@ def main(dataset: str, name: str, weights: str) -> None:
     training = model.card.training.model_copy(update={"data": DATA, "terms": TERMS})
     card = model.card.model_copy(update={"name": name, "description": DESCRIPTIONS[name], "training": training})
     card = card.model_copy(update={"finds_up": not card.invariant})
-    save_model(replace(model, card=card), model_folder(name))
+    save_model(replace(model, card=card, seen=training_signatures(dataset)), model_folder(name))
 
 
 if __name__ == "__main__":

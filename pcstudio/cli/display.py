@@ -17,7 +17,7 @@ from pcstudio.jobs.worker import pause_on_interrupt
 from pcstudio.models.memory import reuse_freed_memory
 from pcstudio.monitor import Monitor
 from pcstudio.settings.job import MODEL_FOLDER
-from pcstudio.tasks.progress import Bars
+from pcstudio.tasks.progress import ProgressBars
 from pcstudio.tasks.running import leads
 
 
@@ -25,7 +25,10 @@ from pcstudio.tasks.running import leads
 def job_monitor(quiet: bool, pausable: bool = True) -> Iterator[Monitor]:
     """Gives this process over to a job: freed memory is kept for it, and Ctrl+C asks it to pause."""
     reuse_freed_memory()
-    with closing(Bars()) as bars, pause_on_interrupt() if pausable else nullcontext(lambda: None) as interrupted:
+    with (
+        closing(ProgressBars()) as bars,
+        pause_on_interrupt() if pausable else nullcontext(lambda: None) as interrupted,
+    ):
         yield Monitor(*([] if quiet else [bars]), request=interrupted)
 
 

@@ -42,13 +42,26 @@ def _facts(path: Path) -> Record:
         "has_colors": cloud.colors is not None,
         "has_intensity": cloud.intensity is not None,
         "dropped": cloud.dropped,
+        "invalid": cloud.invalid,
+        "fields": list(cloud.fields),
+        "unit": cloud.unit,
+        "height_unit": cloud.height_unit,
+        "crs": cloud.crs or None,
+        "up": cloud.up,
     }
 
 
 def _describe(record: Record) -> str:
     size = " x ".join(f"{high - low:.4g}" for low, high in zip(record["min"], record["max"], strict=True))
     parts = [f"{record['points']:,} {'points' if record['kind'] == 'points' else 'mesh vertices'}", size]
+    parts[-1] += f" {record['unit']}" if record["unit"] else ""
     parts += [name for name in ("normals", "colors", "intensity") if record[f"has_{name}"]]
-    if record["dropped"]:
-        parts.append(f"{record['dropped']:,} not finite and dropped")
-    return ", ".join(parts)
+    phrases = {
+        "height_unit": "heights in {}",
+        "crs": "{}",
+        "up": "{} up",
+        "dropped": "{:,} not finite and dropped",
+        "invalid": "{:,} marked invalid and left out",
+    }
+    parts += [phrase.format(record[key]) for key, phrase in phrases.items() if record[key]]
+    return ", ".join(parts) + (f"; fields: {', '.join(record['fields'])}" if record["fields"] else "")

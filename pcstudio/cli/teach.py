@@ -44,10 +44,10 @@ def teach(
     """
     from pcstudio.models.folder import load_model
     from pcstudio.monitor import Monitor
-    from pcstudio.tasks.progress import Bars
+    from pcstudio.tasks.progress import ProgressBars
     from pcstudio.tasks.teach import teach_with_report
 
-    with closing(Bars()) as bars:
+    with closing(ProgressBars()) as bars:
         monitor = Monitor(bars)
         _report(*teach_with_report(folder, out, load_model(model, device), up, units, size, force_up, monitor))
     print(f"Saved {out}")

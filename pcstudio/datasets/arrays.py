@@ -33,6 +33,7 @@ MODELNET_NAMES = {"monitor": "display", "bookshelf": "shelf", "dresser": "cabine
 
 
 def list_modelnet(root: Path) -> Listing | None:
+    """A folder of ModelNet's ply_data_*.h5 files."""
     files = sorted(root.glob("ply_data_t*.h5"))
     if not files:
         return None

@@ -10,6 +10,7 @@ RIGHT, WRONG = "#2f7de1", "#e5484d"
 
 
 def curve_chart(evaluation: Evaluation, damage: Damage) -> str:
+    """Accuracy against one kind of damage, a line a model."""
     left, top, width, height = 38, 10, 260, 150
     parts = []
     for tick in range(0, 101, 25):
@@ -36,6 +37,7 @@ def curve_chart(evaluation: Evaluation, damage: Damage) -> str:
 
 
 def confusion_chart(evaluation: Evaluation, outcome: ProtocolScores) -> str:
+    """A row a true class, a column an answer."""
     sizes, cells = Counter(evaluation.labels), confusion(evaluation, outcome)
     names = [name if len(name) <= 18 else f"{name[:17]}…" for name in evaluation.classes]
     columns = {label: at for at, label in enumerate(sorted({*sizes, *outcome.predictions}))}

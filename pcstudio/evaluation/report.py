@@ -37,6 +37,7 @@ PUBLISHED = tables.Table(
 
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
+    """The report, a CSV file a table, and result.json."""
     summary, classes = tables.summary_table(evaluation), tables.class_table(evaluation)
     sheets = {"summary": summary, "classes": classes, "objects": tables.object_table(evaluation)}
     body = [_table(summary), _notes(evaluation.notes)]
@@ -65,6 +66,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
 
 
 def write_study(study: StudyResult, folder: Path) -> None:
+    """The report, summary.csv and result.json."""
     table = tables.study_table(study)
     notes = (study.caption, *study.notes)
     _write(folder, study, {"summary": table}, _page(study.title, [_table(table), _notes(notes)], study.command))

@@ -9,6 +9,7 @@ ABSENT_SCORE = -1e4
 
 
 def fit_svm(embeddings: np.ndarray, labels: np.ndarray, classes: int) -> LinearHead:
+    """A class that has no objects can never win."""
     from sklearn.svm import LinearSVC
 
     mean, spread = embeddings.mean(0), embeddings.std(0) + 1e-6

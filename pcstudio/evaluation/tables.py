@@ -8,11 +8,14 @@ from pcstudio.settings.job import Protocol
 
 
 class Table(NamedTuple):
+    """Cells as text."""
+
     header: list[str]
     rows: list[list[str]]
 
 
 def percent(share: float) -> str:
+    """To one decimal, without the sign."""
     return f"{100 * share:.1f}"
 
 
@@ -26,6 +29,7 @@ def _scores(outcome: ProtocolScores) -> list[str]:
 
 
 def summary_table(evaluation: Evaluation) -> Table:
+    """A row for each model and protocol."""
     return Table(
         ["Model", "Trained with", "Protocol", "Accuracy %", "95% interval", "Class mean %", "95% interval", "Objects"],
         [
@@ -69,6 +73,7 @@ def class_table(evaluation: Evaluation, protocol: Protocol | None = None) -> Tab
 
 
 def object_table(evaluation: Evaluation) -> Table:
+    """A row an object, with each model's answer."""
     columns = _columns(evaluation, None)
     rows = [[key, evaluation.classes[label]] for key, label in zip(evaluation.objects, evaluation.labels, strict=True)]
     for outcome in columns.values():
@@ -78,6 +83,7 @@ def object_table(evaluation: Evaluation) -> Table:
 
 
 def robustness_table(evaluation: Evaluation) -> Table:
+    """A row for each model and level of damage."""
     return Table(
         ["Model", "Protocol", "Change", "Level", "Accuracy %", "Objects"],
         [
@@ -90,6 +96,7 @@ def robustness_table(evaluation: Evaluation) -> Table:
 
 
 def study_table(study: StudyResult) -> Table:
+    """A row a variant, beside the published figures."""
     header = ["Variant", "Accuracy %", "95% interval", "Published %", "Class mean %", "Published class mean %"]
     shown = len(header) - (not any(row.published_mean_class for row in study.rows))
     rows = []

@@ -11,6 +11,8 @@ SKEWNESS = 0.03
 
 
 class Frame(NamedTuple):
+    """A cloud's principal axes."""
+
     rotation: np.ndarray
     """`points @ rotation.T` has its longest axis along x and its thinnest along z."""
     stable: bool

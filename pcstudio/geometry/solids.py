@@ -38,16 +38,19 @@ def lathe(profile: Sequence[Point] | np.ndarray) -> Cloud:
 
 
 def tube(start: Point, end: Point, radius: float) -> Cloud:
+    """A closed cylinder between two points."""
     axis = np.subtract(end, start, dtype=float)
     length = float(np.linalg.norm(axis))
     return place(lathe([(0, 0), (radius, 0), (radius, length), (0, length)]), start, stand_upright(axis).T)
 
 
 def place(part: Cloud, at: Point = (0, 0, 0), matrix: np.ndarray | None = None) -> Cloud:
+    """The mesh, transformed and moved."""
     return Cloud((part.points if matrix is None else part.points @ matrix.T) + at, part.faces)
 
 
 def join(parts: Sequence[Cloud]) -> Cloud:
+    """Several meshes as one."""
     starts = np.cumsum([0, *(len(part.points) for part in parts)])
     faces = [part.faces + start for part, start in zip(parts, starts, strict=False)]
     return Cloud(np.vstack([part.points for part in parts]), np.vstack(faces))

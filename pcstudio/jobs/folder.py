@@ -28,6 +28,7 @@ _children: list[subprocess.Popen[bytes]] = []
 
 @cache
 def adapter(kind: Any) -> TypeAdapter[Any]:
+    """Cached, since building one is slow."""
     return TypeAdapter(kind)
 
 
@@ -43,6 +44,8 @@ def is_held(lock: Path) -> bool:
 
 
 class JobFolder:
+    """The paths in a job's folder, and reading and writing them."""
+
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.file = self.path / JOB_FILE
@@ -125,6 +128,7 @@ def runs_folder() -> Path:
 
 
 def new_job_path(name: str) -> Path:
+    """A free folder among the runs, numbered if the name is taken."""
     stem = safe_name(name)
     paths = (runs_folder() / (f"{stem} ({number})" if number > 1 else stem) for number in range(1, sys.maxsize))
     return next(path for path in paths if not path.exists())

@@ -13,6 +13,8 @@ START_UP = 60
 
 
 class Follower:
+    """A job's status and curves as of the last `poll`."""
+
     def __init__(self, folder: JobFolder) -> None:
         self.folder = folder
         self.status: Status = "interrupted"

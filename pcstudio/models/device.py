@@ -22,4 +22,5 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
 
 
 def device_name(device: torch.device) -> str:
+    """As users know it."""
     return torch.cuda.get_device_name(device) if device.type == "cuda" else {"mps": "Apple GPU"}.get(device.type, "CPU")

@@ -115,13 +115,8 @@ class Model:
 
     def orient(self, cloud: Cloud | PreparedCloud | ArrayLike, up: Up | None = None) -> OrientedCloud:
         """Prepares the cloud and settles which way is up in it, as `predict` does."""
-
-        def predict_up(prepared: PreparedCloud) -> np.ndarray:
-            predictor = self.up_predictor() if self.up_predictor else self
-            ups = predictor._forward([OrientedCloud(prepared, None)], None).ups
-            return up_vector("z") if ups is None else ups[0]
-
-        return orient(self.card, self.prepare(cloud), up, predict_up)
+        predictor = self.up_predictor or (lambda: self)
+        return orient(self.card, self.prepare(cloud), up, self.answer, lambda clouds: predictor().answer(clouds))
 
     def batch(self, clouds: Sequence[OrientedCloud]) -> Batch:
         """On the CPU, where geometry is computed in float64, so that every device sees the same neighbours."""

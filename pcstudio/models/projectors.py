@@ -5,6 +5,7 @@ from torch import Tensor
 
 
 def trace(a: Tensor) -> Tensor:
+    """(..., 3, 3) -> (..., 1, 1)."""
     return a.diagonal(dim1=-2, dim2=-1).sum(-1)[..., None, None]
 
 

@@ -13,7 +13,7 @@ ShowProgress: TypeAlias = bool | Monitor
 """Whether to show bars and notes on standard error, or a monitor that takes the events instead."""
 
 
-class Bars:
+class ProgressBars:
     """A listener that keeps a bar for the training and one for any other stage, and prints the notes."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ def monitoring(progress: ShowProgress) -> Iterator[Monitor]:
     if isinstance(progress, Monitor):
         yield progress
         return
-    with closing(Bars()) as bars:
+    with closing(ProgressBars()) as bars:
         monitor = Monitor(bars) if progress else Monitor()
         yield monitor
     if monitor.failed:

@@ -37,6 +37,7 @@ def fit_head(
 
 
 def targets(labels: np.ndarray, classes: int) -> np.ndarray:
+    """One-hot rows, centred."""
     return np.eye(classes)[labels] - 1 / classes
 
 

@@ -18,6 +18,8 @@ Groups = dict[str, dict[str, Tensor]]
 
 
 class Position(BaseModel):
+    """How far a run has come."""
+
     format_version: int = FORMAT_VERSION
     data: str
     """A digest of the training objects."""
@@ -29,6 +31,7 @@ class Position(BaseModel):
 
 
 def save_checkpoint(run: Path, position: Position, groups: Groups) -> None:
+    """Replaces the checkpoint, once the new one is on the disk."""
     tensors = {f"{group}/{name}": value.cpu().contiguous() for group in groups for name, value in groups[group].items()}
     content = save(tensors, {"position": position.model_dump_json(), "checksum": _checksum(tensors)})
     with atomic_write(run / CHECKPOINT_FILE) as draft, draft.open("wb") as file:
@@ -38,6 +41,7 @@ def save_checkpoint(run: Path, position: Position, groups: Groups) -> None:
 
 
 def load_checkpoint(run: Path) -> tuple[Position, Groups] | None:
+    """None where the run has none yet."""
     path = run / CHECKPOINT_FILE
     if not path.exists():
         return None
@@ -60,6 +64,7 @@ def load_checkpoint(run: Path) -> tuple[Position, Groups] | None:
 
 
 def damaged(run: Path) -> PcstudioError:
+    """The error for a checkpoint that cannot be used."""
     return PcstudioError(f"{run / CHECKPOINT_FILE} is damaged: restore it, or delete it to train from the start")
 
 

@@ -17,6 +17,8 @@ TOLERANCE = 0.1
 
 
 class Graph(NamedTuple):
+    """A recording, with the tensors that it reads and writes."""
+
     inputs: tuple[Any, ...]
     play: Callable[[], None]
     result: Any
@@ -62,6 +64,8 @@ class CudaGraphCache:
 
 
 class CudaRecorder:
+    """Records graphs on a stream of its own, in one pool of memory."""
+
     def __init__(self, device: torch.device) -> None:
         self._device, self._stream, self._pool = device, torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
 

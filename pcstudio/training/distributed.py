@@ -13,6 +13,8 @@ from torch import Tensor, nn
 
 @dataclass(frozen=True)
 class ProcessGroup:
+    """This process's place among those that train one model."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
@@ -41,6 +43,7 @@ class ProcessGroup:
 
 @contextmanager
 def join_process_group(device: torch.device) -> Iterator[ProcessGroup]:
+    """The group that torchrun's environment describes, or one of this process alone."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield ProcessGroup(device)
         return

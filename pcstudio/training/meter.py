@@ -14,6 +14,8 @@ from pcstudio.training.trainer import Trainer
 
 
 class Meter:
+    """Gathers figures on the device, so that no step waits for it."""
+
     def __init__(self, trainer: Trainer, first_step: int) -> None:
         self._trainer = trainer
         self._figures: list[dict[str, Tensor]] = []
@@ -70,6 +72,7 @@ class Meter:
 
 
 def diverged(trainer: Trainer, epoch: float) -> PcstudioError:
+    """The error for a loss that is no longer finite, with a remedy."""
     remedy = f"--set learning_rate={trainer.recipe.learning_rate / 4:.2g}"
     if trainer.group.device.type == "cuda" and trainer.recipe.mixed_precision:
         remedy += ", or --set mixed_precision=false"

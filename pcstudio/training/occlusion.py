@@ -15,6 +15,7 @@ CELLS = 64
 
 
 def uniform(like: Tensor, low: float, high: float, *shape: int) -> Tensor:
+    """Random numbers on `like`'s device."""
     return torch.empty(shape, device=like.device).uniform_(low, high)
 
 

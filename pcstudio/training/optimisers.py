@@ -70,6 +70,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 def make_optimisers(network: nn.Module, recipe: Optimisation) -> list[Optimizer]:
+    """Weight decay spares biases and gains."""
     rate, decay = recipe.learning_rate, recipe.weight_decay
     weights = [weight for weight in network.parameters() if weight.dim() > 1]
     # A map to or from a handful of numbers is no matrix to make orthogonal.
@@ -85,6 +86,7 @@ def make_optimisers(network: nn.Module, recipe: Optimisation) -> list[Optimizer]
 
 
 def learning_rate(recipe: Optimisation, epoch: float) -> float:
+    """At a fractional epoch."""
     progress = epoch / recipe.epochs
     if progress < recipe.warm_up:
         return recipe.learning_rate * progress / recipe.warm_up

@@ -10,6 +10,8 @@ from pcstudio.settings.recipe import Changes
 
 @dataclass(frozen=True)
 class Variant:
+    """One row of a study's table."""
+
     run: str
     """The run's folder; variants that differ only in `points` share one."""
     title: str
@@ -22,6 +24,8 @@ class Variant:
 
 @dataclass(frozen=True)
 class Study:
+    """Variants of one architecture, scored under one protocol."""
+
     title: str
     model: str
     protocol: Protocol
@@ -114,6 +118,7 @@ STUDIES = {
 
 
 def find_study(name: str) -> Study:
+    """Raises UsageError, which names those that there are."""
     if name not in STUDIES:
         raise UsageError(f"there is no study {name!r}; there are {', '.join(STUDIES)}")
     return STUDIES[name]

@@ -46,6 +46,7 @@ def activate(x: np.ndarray, bias: np.ndarray, smooth: bool) -> None:
 
 @kernel("f4[2], f4[1], b1, f4[2]")
 def activate_with_slopes(x: np.ndarray, bias: np.ndarray, smooth: bool, slopes: np.ndarray) -> None:
+    """The activation, with its derivative for the backward pass."""
     for i in range(len(x)):
         if smooth:
             for c in range(len(bias)):

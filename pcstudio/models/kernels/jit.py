@@ -26,21 +26,25 @@ helper: Any = njit(**_OPTIONS, **_INLINE)
 
 @helper
 def vector(rows: np.ndarray, row: int) -> Vector:
+    """One row of an (n, 3) array, kept in registers."""
     return rows[row, 0], rows[row, 1], rows[row, 2]
 
 
 @helper
 def dot(a: Vector, b: Vector) -> float:
+    """a · b."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @helper
 def length(a: Vector) -> float:
+    """|a|."""
     return np.sqrt(dot(a, a))
 
 
 @helper
 def times(a: Vector, factor: float) -> Vector:
+    """factor * a."""
     return a[0] * factor, a[1] * factor, a[2] * factor
 
 
@@ -52,9 +56,11 @@ def plus(a: Vector, b: Vector, factor: float) -> Vector:
 
 @helper
 def cross(a: Vector, b: Vector) -> Vector:
+    """a × b."""
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @helper
 def apply(m: Matrix, a: Vector) -> Vector:
+    """m a."""
     return dot(m[0], a), dot(m[1], a), dot(m[2], a)

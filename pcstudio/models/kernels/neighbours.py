@@ -53,6 +53,7 @@ def sample(points: np.ndarray, chosen: np.ndarray, closest: float) -> int:
 
 @kernel("f8[3], i8[1], i8[2]")
 def farthest(points: np.ndarray, counts: np.ndarray, chosen: np.ndarray) -> None:
+    """`ops.neighbours.farthest`."""
     for cloud in range(len(points)):
         sample(points[cloud, : counts[cloud]], chosen[cloud], 0.0)
 
@@ -128,6 +129,7 @@ def _scratch(count: int) -> np.ndarray:
 
 @kernel("f8[3], f8[3], i8[1], i8[3]")
 def nearest_points(queries: np.ndarray, points: np.ndarray, counts: np.ndarray, out: np.ndarray) -> None:
+    """`ops.neighbours.nearest_points`."""
     scratch = _scratch(points.shape[1])
     keys, minima, found, values = scratch[0], scratch[1], scratch[2], scratch[3]
     for cloud in range(len(points)):

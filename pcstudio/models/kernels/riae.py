@@ -12,6 +12,7 @@ def _unit(a: Vector) -> Vector:
 
 @kernel("f8[2], f8[2], i8[2], f4[3]")
 def pair_features(points: np.ndarray, normals: np.ndarray, index: np.ndarray, out: np.ndarray) -> None:
+    """`riae.features.pair_features`, for one cloud."""
     for i in range(len(points)):
         p, u = vector(points, i), vector(normals, i)
         outward, radius = _unit(p), length(p)

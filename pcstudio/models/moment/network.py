@@ -86,7 +86,7 @@ class Stem(nn.Module):
         return x + self.refine(x)
 
 
-class Stage(nn.Module):
+class MixingStage(nn.Module):
     """Pools the level before, then mixes each centre with its peers: (B, M, inputs) -> (B, M', width)."""
 
     def __init__(self, inputs: int, width: int, edge: int) -> None:
@@ -124,7 +124,7 @@ class Moment(Network):
         super().__init__(settings)
         self.settings = settings
         self.stem = Stem(48, 32)
-        self.stages = nn.ModuleList([Stage(48, 128, 32), Stage(128, 256, 64)])
+        self.stages = nn.ModuleList([MixingStage(48, 128, 32), MixingStage(128, 256, 64)])
         self.lift = nn.Sequential(Norm(256), nn.Linear(256, 512), nn.GELU())
         self.head = nn.Sequential(
             Norm(1024), nn.Linear(1024, 256), Norm(256), nn.GELU(), nn.Dropout(0.3), nn.Linear(256, classes)

@@ -59,6 +59,7 @@ def _hidden(own: np.ndarray, source: np.ndarray, index: np.ndarray) -> np.ndarra
 
 
 def neighbour_max(values: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
+    """`pooling.neighbour_max`'s values, and which neighbour gave each."""
     out, winners = _outputs(index, values.shape[-1])
     v, at = _flat(values), rows(index, values.shape[1])
     parallel_map(
@@ -68,6 +69,8 @@ def neighbour_max(values: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class ProjectMax(Function):
+    """`pooling.project_max`."""
+
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, weight: Tensor) -> Tensor:
         out, winners = _outputs(hidden, len(weight))
@@ -140,6 +143,8 @@ class PairMax(Function):
 
 
 class GraphMax(Function):
+    """`pooling.graph_max`."""
+
     @staticmethod
     def forward(ctx: Any, own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> Tensor:
         out, winners = _outputs(own, len(weight))
@@ -177,6 +182,8 @@ def _thirds(terms: Tensor) -> tuple[np.ndarray, np.ndarray]:
 
 
 class AdaptiveMax(Function):
+    """`pooling.adaptive_max`."""
+
     @staticmethod
     def forward(ctx: Any, own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> tuple[Tensor, ...]:
         out, winners = _outputs(own, len(weight))
