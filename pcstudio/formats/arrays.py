@@ -136,7 +136,8 @@ def _is_frame(array: np.ndarray) -> bool:
     seen = np.logical_and.reduce([np.isfinite(each).all(1) & each.any(1) for each in (here, below, beside)])
     here, below, beside = here[seen], below[seen], beside[seen]
     down, across, anywhere = (np.linalg.norm(here - other, axis=1) for other in (below, beside, np.roll(here, 1, 0)))
-    return bool(seen.any() and max(np.median(down), np.median(across)) < np.median(anywhere) / 2)
+    close = np.clip(6 / min(array.shape[:2]), 0.2, 0.5)
+    return bool(seen.any() and max(np.median(down), np.median(across)) < close * np.median(anywhere))
 
 
 def _refuse_many(clouds: int, detail: str = "") -> None:

@@ -8,14 +8,18 @@ from typing import NamedTuple
 
 from pcstudio.errors import ReadError
 from pcstudio.formats import limits, sweep, text
-from pcstudio.formats.reading import EXTENSIONS
+from pcstudio.formats.kinds import EXTENSIONS, READER_OF
 
 HIDDEN = (".", "~$", "__MACOSX")
 # Notes, label lists and program data share these extensions, so the content decides.
-LOOKS_RELATED = dict.fromkeys((".txt", ".csv", ".tsv", ".asc"), text.looks_like) | {".bin": sweep.looks_like}
+TEXT = (".txt", ".csv", ".tsv", ".asc")
+COLMAP_POINTS = {"points3d.txt", "points3d.bin"}
+COLMAP_OTHERS = {f"{stem}.{end}" for stem in ("cameras", "images", "rigs", "frames") for end in ("txt", "bin")}
 
 
 class Found(NamedTuple):
+    """What a search gave."""
+
     files: list[Path]
     skipped: int
     """Hidden and unrelated files; a hidden folder counts as one."""
@@ -48,10 +52,11 @@ def _search(folder: Path, visited: set[str]) -> Iterator[Path | None]:
         yield None
         return
     has_gltf = any(entry.name.lower().endswith(".gltf") for entry in entries)
+    others = COLMAP_OTHERS if any(entry.name.lower() in COLMAP_POINTS for entry in entries) else ()
     for entry in entries:
         path = folder / entry.name
         try:
-            if _is_hidden(entry) or (has_gltf and path.suffix == ".bin"):  # a glTF file's own buffers
+            if _is_hidden(entry) or entry.name in others or (has_gltf and path.suffix == ".bin"):  # or a buffer
                 yield None
             elif entry.is_dir():
                 yield from _search(path, visited)
@@ -68,6 +73,34 @@ def _is_hidden(entry: os.DirEntry[str]) -> bool:
 
 def _is_related(path: Path, entry: os.DirEntry[str]) -> bool:
     extension = path.suffix.lower()
-    if extension in LOOKS_RELATED:
-        return entry.is_file() and LOOKS_RELATED[extension](path)
-    return extension in EXTENSIONS
+    if extension not in (*TEXT, ".bin", ".gz", ".zip"):
+        return extension in EXTENSIONS
+    if not entry.is_file():
+        return False
+    if entry.name.lower() in COLMAP_POINTS:
+        return True
+    if extension in TEXT:
+        return text.looks_like(path)
+    return sweep.looks_like(path) if extension == ".bin" else _holds_one_cloud(path)
+
+
+def _holds_one_cloud(path: Path) -> bool:
+    """A backup or a whole data set in an archive is no concern of a search."""
+    import gzip
+    import zipfile
+    import zlib
+
+    try:
+        if path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                names = [Path(name) for name in archive.namelist()]
+            seen = [name.suffix.lower() for name in names if not any(part.startswith(HIDDEN) for part in name.parts)]
+            return (
+                sum(READER_OF.get(end, "sweep") not in ("archives", "sweep") and end not in TEXT for end in seen) == 1
+            )
+        if (inner := Path(path.stem).suffix.lower()) not in TEXT:
+            return READER_OF.get(inner, "archives") not in ("archives", "sweep")
+        with gzip.open(path) as file:
+            return text.starts_like_points(file.read(text.SEARCHED).decode(errors="replace"))
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ValueError, NotImplementedError):
+        return False

@@ -8,16 +8,21 @@ import numpy as np
 from pcstudio.errors import ReadError
 from pcstudio.formats import rows
 from pcstudio.formats.columns import NORMAL, RGB, XYZ, split, to_cloud
+from pcstudio.formats.obj_colors import CornerColors
 from pcstudio.formats.polygons import triangles
+from pcstudio.formats.references import obj_materials
 from pcstudio.geometry.cloud import Cloud
 
 VERTEX_OR_FACE = re.compile(r"\n([vf])[ \t]")
 
 
 def read(path: Path) -> Cloud:
+    """With colours from the vertices or, failing that, from the materials' textures."""
     vertices: list[np.ndarray] = []
     normals: list[np.ndarray] = []
     polygons, links = [], []
+    materials = obj_materials(path)
+    paint = CornerColors(materials) if any(material.texture for material in materials.values()) else None
     with rows.open_text(path) as file:
         for block in rows.text_blocks(file):
             while block.endswith("\\\n"):
@@ -27,6 +32,8 @@ def read(path: Path) -> Cloud:
             for keyword, parts in (("v", vertices), ("vn", normals)):
                 if lines := _lines(block, keyword):
                     parts.append(rows.leading(lines, 3, "vertices"))
+            if paint:
+                paint.start(block, _lines(block, "vt"))
             for places, corners in _corners(_lines(block, "f")):
                 indices = corners[..., 0]
                 if indices.min() < 0:  # counted back from the last vertex above the face
@@ -34,12 +41,18 @@ def read(path: Path) -> Cloud:
                     above = before + np.cumsum(is_vertex)[~is_vertex][places, None]
                     indices = np.where(indices < 0, above + 1 + indices, indices)
                 polygons.append(indices - 1)
+                if paint:
+                    paint.add(places, indices - 1, corners)
                 if corners.shape[2] == 3:
                     links.append((indices.ravel() - 1, corners[..., 2].ravel() - 1))
     if not vertices:
         raise ReadError("it holds no points: no line starts with 'v'")
     table = rows.join(vertices, 3)
-    columns = split(XYZ + RGB, table) | split(NORMAL, _vertex_normals(len(table), rows.join(normals, 3), links))
+    # A fourth number alone is a weight.
+    columns = split(XYZ + RGB if table.shape[1] > 5 else XYZ, table)
+    columns |= split(NORMAL, _vertex_normals(len(table), rows.join(normals, 3), links))
+    if paint and "red" not in columns:
+        columns |= split(RGB, paint.colors(len(table)))
     return to_cloud(columns, triangles(polygons))
 
 

@@ -3,11 +3,7 @@
 import io
 import os
 import re
-import struct
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import product
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +11,14 @@ import numpy as np
 from pcstudio.errors import ReadError
 from pcstudio.formats import rows
 from pcstudio.formats.columns import NORMAL, RGB, XYZ, split, to_cloud
-from pcstudio.formats.limits import check_count, check_held
 from pcstudio.formats.numbering import as_numbers
 from pcstudio.formats.output import atomic_write
 from pcstudio.formats.ply_comments import LONGEST_COMMENT, stated_system, system_comments
-from pcstudio.formats.polygons import counted, strips, triangles
-from pcstudio.formats.records import read_records
+from pcstudio.formats.ply_elements import Element, read_binary, read_plain, read_text
+from pcstudio.formats.polygons import strips, triangles
+from pcstudio.formats.references import ply_textures
 from pcstudio.formats.splats import unpack_splats
+from pcstudio.formats.textures import texture_colors
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.fields import Fields
 
@@ -29,38 +26,8 @@ TYPES = {"char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "ui
 CODES = TYPES | {np.dtype(code).name: code for code in "bBhHiIqQefd"} | {"half": "e"}
 BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 HEADER_BYTES = 1 << 16
-POINT_ELEMENTS = ("vertex", "point")
-LONGEST_LIST = 64
 WRITE_BLOCK = 1 << 16
 LEFTOVER = "it is damaged: it holds more data than its header describes"
-
-Parts = defaultdict[str, list[tuple[np.ndarray, np.ndarray]]]
-"""For each column, groups of rows: their places and their values."""
-
-
-@dataclass
-class Element:
-    """One kind of record, as the header declares it and then as read."""
-
-    name: str
-    count: int
-    properties: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """The type of a list's length ("" for a single value), and the type of the values."""
-    columns: dict[str, np.ndarray] = field(default_factory=dict)
-    later: Fields = field(default_factory=dict)
-    """Columns that are read on first use."""
-    polygons: list[np.ndarray] = field(default_factory=list)
-
-    @property
-    def corners(self) -> str | None:
-        """The list that holds a face's vertices."""
-        lists = [name for name, (size, _) in self.properties.items() if size and self.name in ("face", "tristrips")]
-        return min(lists, key=lambda name: not name.lower().startswith("vertex_ind"), default=None)
-
-    @property
-    def plural(self) -> str:
-        """What messages call the records."""
-        return "points" if self.name == "vertex" else f"{self.name[:40]}s"
 
 
 def read(path: Path) -> Cloud:
@@ -74,11 +41,11 @@ def read(path: Path) -> Cloud:
         if order:
             at, waiting = start, list(filled)
             while waiting and not any(size for size, _ in waiting[0].properties.values()):
-                at += _read_plain(waiting.pop(0), path, at, order)
+                at += read_plain(waiting.pop(0), path, at, order)
             file.seek(at)
             data = np.fromfile(file, np.uint8) if waiting else np.frombuffer(file.read(4096), np.uint8)
             for element in waiting:
-                data = data[_read_binary(element, data, order) :]
+                data = data[read_binary(element, data, order) :]
             if data[:4096].tobytes().strip(b"\0\r\n\t \x1a"):
                 raise ReadError(LEFTOVER)
         else:
@@ -86,9 +53,10 @@ def read(path: Path) -> Cloud:
             with io.TextIOWrapper(file, "latin-1") as text:
                 lines = rows.content_lines(text)
                 for element in filled:
-                    _read_text(element, lines)
+                    read_text(element, lines)
                 if re.match(r"\s*-?\d", next(lines, "")):
                     raise ReadError(LEFTOVER)
+    header = head[:start].decode(errors="replace")
     named = {element.name: element for element in filled}
     if (vertex := named.get("vertex") or named.get("point")) is None:
         raise ReadError("it holds no points")
@@ -98,8 +66,24 @@ def read(path: Path) -> Cloud:
         chunks = named["chunk"]
         cloud = to_cloud(unpack_splats({**vertex.columns, **vertex.later}, {**chunks.columns, **chunks.later}))
     else:
-        cloud = to_cloud(vertex.columns, triangles(polygons), later=vertex.later)
-    return stated_system(head[:start].decode(errors="replace")).applied_to(cloud)
+        colors = _texture_colors(vertex, named.get("face"), ply_textures(path, header))
+        cloud = to_cloud(vertex.columns | split(RGB, colors), triangles(polygons), later=vertex.later)
+    return stated_system(header).applied_to(cloud)
+
+
+def _texture_colors(vertex: Element, face: Element | None, textures: list[Path | None]) -> np.ndarray | None:
+    """From a single texture, by the vertices' coordinates or by those of each one's last corner."""
+    if len(textures) != 1 or textures[0] is None:
+        return None
+    for names in (("s", "t"), ("u", "v"), ("texture_u", "texture_v")):
+        if all(name in vertex.properties for name in names):
+            stored = {**vertex.columns, **vertex.later}
+            return texture_colors(textures[0], np.column_stack([stored[name] for name in names]))
+    uv = np.zeros((vertex.count, 2))
+    tables = [pair for pair in (face.textured if face else []) if pair[1].size == 2 * pair[0].size]
+    for corners, coordinates in tables:
+        uv[corners.ravel().astype(np.intp).clip(0, vertex.count - 1)] = coordinates.reshape(-1, 2)
+    return texture_colors(textures[0], uv) if tables else None
 
 
 def _header(head: bytes) -> tuple[str, list[Element], int]:
@@ -134,138 +118,6 @@ def _declare(element: Element, name: str, size: str, kind: str) -> None:
     if size in ("e", "f", "d"):
         raise ReadError(f"its header is damaged: the list {name[:40]!r} has a fractional length")
     element.properties[f"{name} {len(element.properties)}" if name in element.properties else name] = (size, kind)
-
-
-def _read_text(element: Element, lines: Iterator[str]) -> None:
-    if not any(size for size, _ in element.properties.values()):
-        table = rows.take_table(lines, element.count, len(element.properties), element.plural)
-        element.columns = split(list(element.properties), table)
-        return
-    if element.corners is None and element.name not in POINT_ELEMENTS:
-        for _ in rows.take(lines, element.count, element.plural):
-            pass
-        return
-    parts: Parts = defaultdict(list)
-    done = 0
-    for batch in rows.take(lines, element.count, element.plural):
-        for places, table in rows.tables(batch):
-            _split_rows(element, table, list(element.properties), done + np.arange(len(batch))[places], parts)
-        done += len(batch)
-    element.columns = _in_order(parts, element.count)
-
-
-def _split_rows(element: Element, table: np.ndarray, names: list[str], places: np.ndarray, parts: Parts) -> None:
-    """Deals rows of one length out to the properties named, parting them again where their lists differ."""
-    for at, name in enumerate(names):
-        is_list = element.properties[name][0]
-        if not is_list and table.shape[1]:
-            parts[name].append((places, table[:, 0]))
-            table = table[:, 1:]
-            continue
-        if is_list and not table.shape[1] and name != element.corners:
-            continue  # some writers leave an empty list out
-        lists = counted(table)
-        if name == element.corners:
-            element.polygons += lists
-            return
-        if len(lists) > 1:
-            for size in np.unique(table[:, 0]):
-                _split_rows(element, table[table[:, 0] == size], names[at:], places[table[:, 0] == size], parts)
-            return
-        for key, values in _items(element, name, lists[0]).items():
-            parts[key].append((places, values))
-        table = table[:, 1 + lists[0].shape[1] :]
-
-
-def _items(element: Element, name: str, lists: np.ndarray) -> dict[str, np.ndarray]:
-    """A column for each place in a point's list."""
-    wanted = element.name in POINT_ELEMENTS and lists.shape[1] <= LONGEST_LIST
-    return {f"{name}_{at}": values for at, values in enumerate(lists.T)} if wanted else {}
-
-
-def _in_order(parts: Parts, count: int) -> dict[str, np.ndarray]:
-    """Columns from groups of rows. Where a list is too short to have an item, that is NaN."""
-    columns = {}
-    for name, groups in parts.items():
-        whole = sum(len(values) for _, values in groups) == count
-        if whole and len(groups) == 1:
-            columns[name] = groups[0][1]
-            continue
-        columns[name] = np.empty(count, groups[0][1].dtype) if whole else np.full(count, np.nan)
-        for places, values in groups:
-            columns[name][places] = values
-    return columns
-
-
-def _read_plain(element: Element, path: Path, start: int, order: str) -> int:
-    """Fills in a binary element that has no lists, and returns the bytes that it took."""
-    layout = np.dtype([(name, order + kind) for name, (_, kind) in element.properties.items()])
-    columns, element.later = read_records(path, start, layout, element.count, element.plural)
-    element.columns = dict(columns)
-    return element.count * layout.itemsize
-
-
-def _read_binary(element: Element, data: np.ndarray, order: str) -> int:
-    """Fills the element in, and returns the bytes that it took."""
-    properties = element.properties
-    smallest = sum(struct.calcsize(order + (size or kind)) for size, kind in properties.values())
-    check_held(element.count, len(data) // smallest, element.plural)
-    check_count(element.count, element.plural)
-    # Nearly always, every record's lists are as long as the first one's.
-    (lengths,) = _walk(element, data, order, 1)[0]
-    layout = _record_type(element, lengths, order)
-    end = element.count * layout.itemsize
-    groups = [(np.empty(0, int), data[:end].view(layout))] if end <= len(data) else []
-    lists = [name for name, (size, _) in properties.items() if size]
-    if not groups or any((groups[0][1][f"#{name}"] != size).any() for name, size in zip(lists, lengths, strict=True)):
-        starts, end = _walk(element, data, order, element.count)
-        groups, every_start = [], np.sort(np.concatenate(list(starts.values())))
-        for lengths, offsets in starts.items():
-            layout = _record_type(element, lengths, order)
-            records = np.lib.stride_tricks.sliding_window_view(data, layout.itemsize)[offsets].view(layout)[:, 0]
-            groups.append((every_start.searchsorted(offsets), records))
-    parts: Parts = defaultdict(list)
-    for (places, records), (name, (size, _)) in product(groups, properties.items()):
-        if name == element.corners:
-            element.polygons.append(records[f" {name}"])
-        elif element.corners is None:
-            stored = records[f" {name}"]
-            for key, values in (_items(element, name, stored) if size else {name: stored}).items():
-                parts[key].append((places, values))
-    element.columns = _in_order(parts, element.count)
-    return end
-
-
-def _walk(element: Element, data: np.ndarray, order: str, count: int) -> tuple[dict[tuple[int, ...], list[int]], int]:
-    """Where the first records start, grouped by the lengths of their lists, and where they end."""
-    steps, gap = [], 0
-    for size, kind in element.properties.values():
-        if size:
-            length = struct.Struct(f"{order}{gap}x{size.upper()}")
-            steps.append((length.unpack_from, length.size, struct.calcsize(order + kind)))
-        gap = 0 if size else gap + struct.calcsize(order + kind)
-    starts, at, buffer = defaultdict(list), 0, data.data
-    for done in range(count):
-        start, lengths = at, []
-        for unpack, before, each in steps:
-            lengths.append(unpack(buffer, at)[0] if at + before <= len(buffer) else 0)
-            at += before + lengths[-1] * each
-        at += gap
-        if at > len(buffer):
-            check_held(element.count, done, element.plural)
-        starts[tuple(lengths)].append(start)
-    return starts, at
-
-
-def _record_type(element: Element, lengths: tuple[int, ...], order: str) -> np.dtype:
-    """Values are named " name", and the length of a list "#name"."""
-    remaining = iter(lengths)
-    layout: list[tuple] = []
-    for name, (size, kind) in element.properties.items():
-        if size:
-            layout.append((f"#{name}", order + size.upper()))
-        layout.append((f" {name}", order + kind, (next(remaining),) if size else ()))
-    return np.dtype(layout)
 
 
 def write_ply(

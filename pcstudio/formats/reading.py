@@ -1,7 +1,6 @@
 """Picks a file's reader, and turns whatever goes wrong into a message that names the file."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,49 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from pcstudio.errors import ReadError
+from pcstudio.formats.kinds import reader_for
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.fields import Fields, LazyFields
 from pcstudio.settings.names import Unit
-
-# Each is a module here with `read(path) -> Cloud`, imported on first use with the library that it needs.
-READERS = {
-    "ply": ".ply",
-    "pcd": ".pcd",
-    "las": ".las .laz",
-    "e57": ".e57",
-    "off": ".off",
-    "obj": ".obj",
-    "stl": ".stl",
-    "gltf": ".glb .gltf",
-    "vtk": ".vtp .vtk .vtu",
-    "text": ".xyz .txt .csv .asc .pts .tsv .xyzn .xyzrgb .pwn",
-    "npy": ".npy .npz",
-    "hdf5": ".h5 .hdf5",
-    "sweep": ".bin",
-}
-_READER_OF = {extension: reader for reader, extensions in READERS.items() for extension in extensions.split()}
-EXTENSIONS = tuple(_READER_OF)
-
-# How a file starts, what that makes it, and the readers that take it.
-SIGNATURES = [
-    (rb"ply\s", "a PLY file", "ply"),
-    (rb"# \.PCD|VERSION \S+\s+FIELDS", "a PCD file", "pcd"),
-    (rb"LASF", "a LAS file", "las"),
-    (rb"ASTM-E57", "an E57 file", "e57"),
-    (rb"C?N?OFF\s*\d+ \d", "an OFF file", "off"),
-    (rb"solid.*\s+facet", "an STL file", "stl"),
-    (rb"glTF", "a GLB file", "gltf"),
-    (rb"# vtk DataFile|(<\?xml.*\s*)?<VTKFile", "a VTK file", "vtk"),
-    (rb"\x93NUMPY", "an NPY file", "npy"),
-    (rb"\x89HDF", "an HDF5 file", "hdf5"),
-    (rb"PK\x03\x04", "a zip archive", "npy"),
-    (rb"\x1f\x8b\x08[\0\x08]", "a gzip archive", ""),
-    (rb"\x89PNG|\xff\xd8\xff.{3}(JFIF|Exif)|GIF8[79]a", "a picture", ""),
-    (rb"%PDF-", "a PDF document", ""),
-    (rb"(?i)\s*<(!doctype html|html)", "a web page", ""),
-    (rb"version https://git-lfs", "a Git LFS pointer to a file that was not downloaded", ""),
-    (rb"CCB2", "a CloudCompare project", ""),
-]
 
 
 def read(path: str | os.PathLike[str], units: Unit | None = None) -> Cloud:
@@ -72,9 +32,21 @@ def read(path: str | os.PathLike[str], units: Unit | None = None) -> Cloud:
         return replace(part, fields=LazyFields(part.fields, load)) if isinstance(part.fields, LazyFields) else part
 
     with _reading(path, stamp):
-        cloud = import_module(f"{__package__}.{_reader_for(path)}").read(path)
+        cloud = _parsed(path)
     left_out = cloud.left_out and guarded(cloud.left_out)
     return replace(guarded(cloud), name=path.name, left_out=left_out).with_unit(units)
+
+
+def _parsed(path: Path) -> Cloud:
+    if (reader := reader_for(path)) != "archives":
+        return import_module(f"{__package__}.{reader}").read(path)
+    from pcstudio.formats.archives import unpacked
+
+    with unpacked(path) as inner:
+        cloud = read(inner)
+        # Nothing can be left to read later.
+        left_out = cloud.left_out and replace(cloud.left_out, fields=dict(cloud.left_out.fields))
+        return replace(cloud, fields=dict(cloud.fields), left_out=left_out)
 
 
 @contextmanager
@@ -101,18 +73,3 @@ def _stamp(path: Path) -> tuple[int, ...]:
     except (OSError, ValueError):
         return ()
     return status.st_size, status.st_mtime_ns
-
-
-def _reader_for(path: Path) -> str:
-    if not path.is_file():
-        raise ReadError("it is not a file" if path.exists() else "there is no such file")
-    if (reader := _READER_OF.get(path.suffix.lower())) is None:
-        raise ReadError(f"its extension is not one of {' '.join(EXTENSIONS)}")
-    with path.open("rb") as file:
-        head = file.read(256)
-    if not head:
-        raise ReadError("the file is empty")
-    for pattern, kind, taken_by in SIGNATURES:
-        if taken_by != reader and re.match(pattern, head):
-            raise ReadError(f"it is {kind}, not what its extension {path.suffix} says")
-    return reader

@@ -18,6 +18,7 @@ from pcstudio.formats.unnamed import NAME_THEM, starts_with_id, table_cloud
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.fields import LazyFields
 
+SEARCHED = 1 << 13
 HEAD_LINES = 1000
 SNIFFED_LINES = 24
 TITLE_LINES = 8
@@ -30,8 +31,12 @@ POLAR = {"azimuth", "theta", "phi", "bearing"}
 def looks_like(path: Path) -> bool:
     """Whether the file starts like a list of points rather than notes or labels."""
     with rows.open_text(path) as file:
-        lines = file.read(1 << 13).split("\n")
-    last = _content(lines[-200:])[-8:]
+        return starts_like_points(file.read(SEARCHED))
+
+
+def starts_like_points(head: str) -> bool:
+    """`looks_like`, for the first characters of a file."""
+    last = _content(head.split("\n")[-200:])[-8:]
     return 2 * sum(bool(THREE_NUMBERS.search(line)) for line in last) >= max(len(last), 1)
 
 

@@ -97,3 +97,14 @@ def test_bytes_that_are_no_sweep(refusal, points):
     for content in (np.random.default_rng(0).bytes(1600), points.tobytes(), b"1.0 2.0 3.0 4.0\n" * 50):
         assert "not a KITTI" in refusal("a.bin", content)
     assert "cut short" in refusal("a.bin", np.c_[points, np.ones(60)].astype("<f4").tobytes()[:-4])
+
+
+@pytest.mark.parametrize("missing", [np.nan, 0])
+def test_a_depth_frame_is_one_cloud_and_a_stack_is_not(load, refusal, missing):
+    v, u = np.mgrid[-1:1:48j, -1:1:64j]
+    frame = np.dstack([u, v, np.ones_like(u)]) * np.where(u * v > 0.1, 2, 3)[..., None]
+    frame[:20] = missing
+    cloud = load("a.npz", npz(xyz=frame, rgb=np.full((48, 64, 3), 9, np.uint8), mask=u > 0))
+    assert len(cloud.points) + cloud.dropped == 48 * 64 and cloud.colors[-1, 0] == 9 and cloud.fields["mask"][-1]
+    np.testing.assert_array_equal(load("a.npy", npy(frame)).points, cloud.points)
+    assert "48 clouds" in refusal("a.npy", npy(np.random.default_rng(0).random((48, 64, 3))))

@@ -87,7 +87,7 @@ def test_glb_places_every_instance(load, refusal):
     cloud = load("a.glb", content)
     assert (len(cloud.faces), cloud.points[cloud.faces][..., 0].max()) == (24, 5.5)
     assert "cut short" in refusal("a.glb", content[:-10])
-    assert "draco" in refusal("a.gltf", '{"extensionsRequired": ["KHR_draco_mesh_compression"]}')
+    assert "meshopt" in refusal("a.gltf", '{"extensionsRequired": ["EXT_meshopt_compression"]}')
 
 
 def test_glb_of_coloured_points(load, points):
@@ -154,3 +154,13 @@ def test_spherical_e57_with_normals_and_deep_colours(tmp_path):
     cloud = read(tmp_path / "a.e57")
     np.testing.assert_allclose(cloud.points[0], [0, 3**0.5, 1], atol=1e-9)
     assert (cloud.normals[0].tolist(), cloud.colors[0].tolist()) == ([0, 1, 0], [255, 1, 0])
+
+
+def test_e57_is_in_metres_and_keeps_its_other_fields(tmp_path, points):
+    with pye57.E57(str(tmp_path / "a.e57"), "w") as file:
+        scan = {f"cartesian{axis}": column.copy() for axis, column in zip("XYZ", points.T, strict=True)}
+        file.write_scan_raw(scan)
+        file.write_scan_raw(scan | {"rowIndex": np.arange(60), "columnIndex": np.arange(60) % 2})
+    cloud = read(tmp_path / "a.e57", units="mm")
+    np.testing.assert_array_equal(cloud.fields["rowIndex"], [np.nan] * 60 + list(range(60)))
+    assert (cloud.unit, cloud.up) == ("m", None)

@@ -152,3 +152,18 @@ def test_a_ply_whose_pages_are_let_go_is_read_whole(tmp_path):
     cloud = read(tmp_path / "a.ply")
     assert (cloud.points == points).all() and (cloud.normals == points.astype("f4")).all()
     assert (cloud.intensity == cloud.normals[:, 0]).all()
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_ply_points_with_several_lists_keep_their_order(load, binary):
+    header = f"ply\nformat {'binary_little_endian' if binary else 'ascii'} 1.0\nelement vertex 3\n"
+    header += "property list uchar uchar seen\nproperty list uchar uchar missed\n"
+    header += "property uchar x\nproperty uchar y\nproperty uchar z\n"
+    header += "element segment 2\nproperty list uchar uchar a\nproperty list uchar uchar b\nend_header\n"
+    rows = [[2, 7, 8, 0, 1, 1, 1], [1, 9, 0, 2, 2, 2], [0, 2, 5, 6, 3, 3, 3], [1, 0, 2, 1, 2], [2, 0, 1, 1, 2]]
+    cloud = load(
+        "a.ply",
+        header.encode() + b"".join(bytes(row) if binary else f"{' '.join(map(str, row))}\n".encode() for row in rows),
+    )
+    assert cloud.points[:, 0].tolist() == [1, 2, 3]
+    np.testing.assert_array_equal(cloud.fields["seen_0"], [7, 9, np.nan])

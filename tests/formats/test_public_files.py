@@ -4,6 +4,7 @@ import numpy as np
 
 from pcstudio.formats import find_files, read
 
+TEXTURED = ("CesiumMilkTruck.glb",)
 NOT_IN_METRES = ("epsg_4326.las", "simple.copc.laz", "test1_4.las")
 
 
@@ -15,7 +16,8 @@ def test_every_public_file_matches_its_manifest(shared, subtests):
             assert entry["kind"] == "mesh" or len(cloud.points) == entry["points"]
             assert (np.abs(cloud.points.min(axis=0) - entry["min"]) <= entry["tolerance"]).all()
             assert (np.abs(cloud.points.max(axis=0) - entry["max"]) <= entry["tolerance"]).all()
-            assert (cloud.normals is not None, cloud.colors is not None) == (entry["has_normals"], entry["has_colors"])
+            has_colors = entry["has_colors"] or entry["file"] in TEXTURED
+            assert (cloud.normals is not None, cloud.colors is not None) == (entry["has_normals"], has_colors)
             assert (cloud.in_lengths() is not cloud) == (entry["file"] in NOT_IN_METRES)
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from pcstudio.errors import ReadError
 from pcstudio.formats import EXTENSIONS, find_files, limits, read
+from pcstudio.formats.ply import write_ply
+from pcstudio.geometry.cloud import Cloud
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
@@ -18,6 +20,59 @@ def test_empty_and_foreign_files_are_refused(refusal, extension):
 def test_a_file_under_the_wrong_extension_says_what_it_is(refusal):
     assert "a PLY file" in refusal("a.xyz", "ply\nformat ascii 1.0\nend_header\n1 2 3\n")
     assert "extension is not one of" in refusal("a.docx", "1 2 3")
+
+
+def test_a_format_that_is_not_read_is_named_with_what_to_export(refusal):
+    assert refusal("a.USDZ", b"PK\3\4").endswith("it is a USDZ model; export it as GLB, OBJ or PLY")
+    assert refusal("a.rcp", "?").endswith("ReCap scan; export it as E57")
+    assert refusal("a.bin", "CCB2....").endswith("CloudCompare project; export it as PLY, E57 or LAS")
+
+
+SAVED_AGAIN = """
+import sys, threading, numpy as np
+from pathlib import Path
+from pcstudio.errors import ReadError
+from pcstudio.formats import read
+path = Path(sys.argv[1])
+content, whole, done = path.read_bytes(), read(path).points, threading.Event()
+def save():
+    while not done.wait(0.002):
+        path.write_bytes(content)
+threading.Thread(target=save, daemon=True).start()
+for _ in range(30):
+    try:
+        assert np.array_equal(read(path).points, whole)
+    except ReadError:
+        pass
+"""
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd", "a.npy", "a.stl"])
+def test_a_file_saved_again_while_it_is_read_gives_its_points_or_an_error(tmp_path, name):
+    path, points = tmp_path / name, np.random.default_rng(0).random((300_000, 3), np.float32)
+    if name == "a.ply":
+        write_ply(path, Cloud(points))
+    elif name == "a.npy":
+        np.save(path, points)
+    elif name == "a.pcd":
+        path.write_bytes(b"FIELDS x y z\nPOINTS 300000\nDATA binary\n" + points.tobytes())
+    else:
+        path.write_bytes(bytes(80) + (100_000).to_bytes(4, "little") + bytes(50 * 100_000))
+    subprocess.run([sys.executable, "-c", SAVED_AGAIN, path], check=True)
+
+
+def test_what_was_read_from_a_file_that_changed_meanwhile_is_refused(tmp_path, monkeypatch):
+    from pcstudio.formats import text
+
+    def read_then_append(path, usual=text.read):
+        cloud = usual(path)
+        path.write_text("1 2 3\n4 5 6\n")
+        return cloud
+
+    (path := tmp_path / "a.xyz").write_text("1 2 3\n")
+    monkeypatch.setattr(text, "read", read_then_append)
+    with pytest.raises(ReadError, match=r"a\.xyz: it was changed or moved while"):
+        read(path)
 
 
 def test_a_missing_file_and_a_folder(tmp_path):

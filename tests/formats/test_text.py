@@ -132,6 +132,9 @@ def test_missing_values_are_dropped_and_counted(load, points):
         ("", "{x},{y},{z}", ",", "both its decimals and its columns"),
         ("x,y,z\n", "{x},{y},{z}", ",", "both its decimals and its columns"),
         ("", "7 {x} {y} {z}", ".", "could be a label or x"),
+        ("", "{i} 3 17 {x} {y} {z}", ".", "second column holds whole numbers"),
+        ("", "200 10 10 {x} {y} {z}", ".", "could be a label or x"),
+        ("", "0.6 0.8 0 {x} {y} {z}", ".", "names the columns"),
         ("x,y,intensity\n", "{x},{y},{z}", ".", "names the columns"),
         ("range,azimuth,elevation\n", "{x},{y},{z}", ".", "names the columns"),
         ("epoch,loss,accuracy,rate\n", "{i},{x},{y},{z}", ".", "names the columns"),
@@ -157,3 +160,15 @@ def test_a_header_gives_the_units(load):
     assert load("a.csv", "Lat,Lon,Alt (ft)\n47.1,8.2,10\n").points.tolist() == [[8.2, 47.1, 10]]
     assert load("a.csv", "Lat,Lon,Alt (ft)\n47.1,8.2,10\n").in_lengths().points.tolist() == [[0, 0, 3.048]]
     assert load("a.csv", "x_mm,y_mm,z_m\n1,2,3\n").in_lengths().points.tolist() == [[0.001, 0.002, 3]]
+
+
+def test_an_uneven_clock_in_the_first_column_is_not_taken_for_x(refusal, points):
+    clock = np.random.default_rng(0).random(60).cumsum()
+    assert "could be a time or x" in refusal(
+        "a.xyz", "".join(f"{t} {x} {y} {z}\n" for t, (x, y, z) in zip(clock, points, strict=True))
+    )
+
+
+def test_a_grid_with_normals_is_in_no_doubt(load):
+    cloud = load("a.xyz", "".join(f"{at // 8} {at % 8} {at / 7} 0.48 0.6 0.64 {at % 3}\n" for at in range(64)))
+    assert (cloud.points[9, :2].tolist(), cloud.normals is None, cloud.fields["column_7"][2]) == ([1, 1], False, 2)
