@@ -46,7 +46,7 @@ def _refit(files: list[Path], count: int, draft: str) -> tuple[str, float, str]:
     context, session, turns = Context(), str(count), np.arange(count) % len(files)
     embeddings = context.model("moment").embed([np.load(file) for file in files])[turns]
     objects = [Row(str(row), Source(str(files[turn])), None) for row, turn in enumerate(turns)]
-    Remember(session, "moment", objects, embeddings).handle(context)
+    Remember(session, "moment", objects, embeddings, [None] * count).handle(context)
     labels: dict[str, str] = {}
 
     def label(more: int) -> None:

@@ -1,12 +1,11 @@
 """Embeddings in a few dimensions: their principal axes, and t-SNE."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 
 from pcstudio.evaluation.calibration import standardiser
+from pcstudio.monitor import Monitor
 
 DIMENSIONS = 32
 PERPLEXITY = 30
@@ -29,10 +28,10 @@ def principal_axes(embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
     return mean, spread, axes.numpy()
 
 
-def tsne(points: np.ndarray, progress: Callable[[int, int], object] = lambda done, total: None) -> np.ndarray:
+def tsne(points: np.ndarray, monitor: Monitor | None = None) -> np.ndarray:
     """Exact t-SNE (van der Maaten and Hinton 2008) of a few thousand principal coordinates.
 
-    scikit-learn's can neither report its progress nor be stopped; `progress` may raise to stop this one.
+    scikit-learn's can neither report its progress nor be stopped.
     """
     count = len(points)
     if count < 5:
@@ -40,8 +39,7 @@ def tsne(points: np.ndarray, progress: Callable[[int, int], object] = lambda don
     joint = _affinities(torch.tensor(points, dtype=torch.float32))
     y = (points[:, :2] / (points[:, 0].std() + 1e-12) * 1e-2).astype(np.float32)
     velocity, gains = np.zeros_like(y), np.ones_like(y)
-    for step in range(STEPS):
-        progress(step, STEPS)
+    for step in (monitor or Monitor()).track("t-SNE", range(STEPS)):
         exaggeration, momentum = (12, 0.5) if step < EXAGGERATED_STEPS else (1, 0.8)
         gradient = exaggeration * _attraction(y, joint) - _repulsion(torch.from_numpy(y)).numpy()
         gains = np.where(gradient * velocity < 0, gains + 0.2, gains * 0.8).clip(0.01)

@@ -9,6 +9,8 @@ from pcstudio.geometry.prepare import FEWEST_POINTS
 
 @dataclass(frozen=True, eq=False)
 class Perturbation:
+    """The default changes nothing."""
+
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
     thin: float = 0.0
     """Share of the model's points taken out at random."""
@@ -16,6 +18,8 @@ class Perturbation:
     """Standard deviation of the noise, as a share of the object's RMS radius."""
     cut: float = 0.0
     """Share of the points cut off by a plane."""
+    upright: bool = False
+    """The rotation stands the object on z."""
 
     @property
     def turns(self) -> bool:

@@ -17,6 +17,7 @@ from pcstudio.gui.table.panel import TablePanel
 from pcstudio.gui.viewport.camera import STANDARD_VIEWS
 from pcstudio.gui.viewport.panes import TABS
 from pcstudio.gui.widgets import frame, label, plain_caption, row
+from pcstudio.workspace.folder_labels import label_from_folders
 
 _VIEW_KEYS = {"Three-quarter": "Shift+Q", "Top": "Shift+T", "Front": "Shift+F", "Side": "Shift+S"}
 
@@ -60,12 +61,12 @@ def add_edit_commands(studio: Studio, objects: TablePanel, labels: Labels) -> No
     menus.edit.addSeparator()
     add("Search", objects.start_search, "Ctrl+F")
     add("Select all", table.selectAll, "Ctrl+A")
-    add("Label all by their folders' names", workspace.label_from_folders)
+    add("Label all by their folders' names", partial(label_from_folders, studio.session))
     add("Remove all", lambda: workspace.discard(list(workspace.entries)))
     menus.edit.addSeparator()
     for text, callback, keys in (
         ("Label…", labels.start_typing, "L"),
-        ("Label by folder's name", lambda: workspace.label_from_folders(workspace.selected), ""),
+        ("Label by folder's name", lambda: label_from_folders(studio.session, workspace.selected), ""),
         ("Clear label", lambda: labels.give("", workspace.selected), "Backspace"),
         ("Read again", lambda: workspace.invalidate(list(workspace.selected)), "F5"),
         ("Remove from the table", table.discard_selected, "Del"),

@@ -1,4 +1,7 @@
-"""The toolbar's model and up-axis pickers."""
+"""The toolbar's pickers: the model, the up axis and the unit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
@@ -6,10 +9,14 @@ from PySide6.QtWidgets import QComboBox
 from pcstudio.errors import ModelError
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import dress_picker, plain_tip
-from pcstudio.settings.names import AXES, SHIPPED_MODELS
+from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.workspace.models import known_models
 
 _BROWSE = "Open a model…"
+_READING = {
+    "up": ("Up axis", "Which axis points up in all your files. On auto, each file's own is used where it has one."),
+    "unit": ("Units", "The unit of the files that state none."),
+}
 
 
 class ModelPicker(QComboBox):
@@ -45,14 +52,16 @@ class ModelPicker(QComboBox):
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 420))
 
 
-class UpPicker(QComboBox):
-    def __init__(self, studio: Studio) -> None:
+class ReadingPicker(QComboBox):
+    """Something that the user knows of their files, and that the answers depend on."""
+
+    def __init__(self, studio: Studio, setting: str, values: Sequence[str], apply: Callable[[Any], None]) -> None:
         super().__init__()
-        self._studio = studio
-        dress_picker(self, "Up axis", "Which axis of your files points up. Answers are better where it is known.")
-        self.addItem("unknown", None)
-        for axis in AXES:
-            self.addItem(axis, axis)
+        self._studio, self._setting, self._apply = studio, setting, apply
+        dress_picker(self, *_READING[setting])
+        self.addItem("auto", None)
+        for value in values:
+            self.addItem(value, value)
         self.activated.connect(self._pick)
         studio.workspace.answers_reset.connect(self._show)
         self._show()
@@ -62,10 +71,10 @@ class UpPicker(QComboBox):
 
     def _pick(self) -> None:
         try:
-            self._studio.workspace.set_up(self.currentData())
+            self._apply(self.currentData())
         except ModelError as error:
             self._studio.notify(str(error), error=True)
         self._show()
 
     def _show(self) -> None:
-        self.setCurrentText(self._studio.workspace.up or "unknown")
+        self.setCurrentIndex(max(self.findData(self._studio.workspace.setting(self._setting)), 0))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from pcstudio.gui import commands, embedding, evaluation, theme, training
 from pcstudio.gui.exports import Exports
-from pcstudio.gui.pickers import ModelPicker, UpPicker
+from pcstudio.gui.pickers import ModelPicker, ReadingPicker
 from pcstudio.gui.scenes.tools import SceneTools
 from pcstudio.gui.side.panel import SidePanel
 from pcstudio.gui.stage.panel import StagePanel
@@ -22,6 +22,7 @@ from pcstudio.gui.table.rows import LABEL
 from pcstudio.gui.teach.bar import TeachBar
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.widgets import Callback, claim_drops
+from pcstudio.settings.names import SIGNED_AXES, UNITS
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.writes import Write
 
@@ -67,9 +68,13 @@ class Window(QMainWindow):
         self.objects = TablePanel(studio)
         self.stage = StagePanel(studio, self.exports.screenshot)
         self.side = SidePanel(studio, lambda: self.objects.table.step(1))
-        self.model_picker, self.up_picker = ModelPicker(studio), UpPicker(studio)
+        self.model_picker = ModelPicker(studio)
+        self.up_picker = ReadingPicker(studio, "up", SIGNED_AXES, studio.workspace.set_up)
+        self.unit_picker = ReadingPicker(studio, "unit", UNITS, studio.workspace.set_unit)
         self._lay_out()
-        commands.add_file_commands(studio, {"Model": self.model_picker, "Up": self.up_picker})
+        commands.add_file_commands(
+            studio, {"Model": self.model_picker, "Up": self.up_picker, "Units": self.unit_picker}
+        )
         commands.add_edit_commands(studio, self.objects, self.side.labels)
         commands.add_view_commands(studio, self.stage, self.side)
         self.teach_bar, self.scene_tools = TeachBar(studio), SceneTools(studio)

@@ -103,7 +103,9 @@ class Context:
     def original(self, source: Source) -> Cloud:
         stamp = stamp_of(source.path)
         size = stamp[0] if stamp and source.kind == "file" else 0
-        return self._caches.clouds.get((source, stamp), lambda: self._read(source, size), 2 * size)
+        return self._caches.clouds.get(
+            (source, stamp), lambda: self._read(source, size).with_unit(source.unit), 2 * size
+        )
 
     def cloud(self, source: Source) -> Cloud:
         return self.original(source).in_lengths()

@@ -19,15 +19,22 @@ class Facts(NamedTuple):
     points: int
     is_mesh: bool
     size: Vector
-    """Extents along x, y and z, in the file's units."""
+    """Extents along x, y and z: in metres if `unit` is known, and else in the file's units."""
     radius: float
-    """Root mean square distance from the centre, in the file's units."""
+    """Root mean square distance from the centre."""
     scene: bool = False
     has_colors: bool = False
     has_intensity: bool = False
     dropped: int = 0
     digest: str = ""
     """Recognises the file after it has moved."""
+    invalid: int = 0
+    unit: str | None = None
+    """The file's own, or else the one that it was read in."""
+    crs: str = ""
+    up: SignedAxis | None = None
+    """As the file states it."""
+    fields: tuple[str, ...] = ()
 
 
 class Result(NamedTuple):
@@ -37,6 +44,10 @@ class Result(NamedTuple):
     confidence: float
     unsure: bool
     top: tuple[tuple[str, float], ...]
+    up: Direction | None = None
+    """What the model was told is up."""
+    stood_up: bool = False
+    """That direction was predicted, and is not the one that the model would have assumed."""
 
 
 class Readiness(Message):
@@ -140,7 +151,7 @@ class Axes(Message):
 
 
 class Copied(Message):
-    """How many files are new, and why each of the others that is missing could not be written."""
+    """How many objects were written, and why each that failed did."""
 
     added: int
     failures: list[str]

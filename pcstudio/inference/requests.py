@@ -144,16 +144,16 @@ class DrawSamples(Request[dict[str, np.ndarray]], module="datasets", threaded=Tr
 
 
 class SortIntoFolders(Request[replies.Copied], module="folders", threaded=True):
-    """Copies each row into a folder named after its label. An object that is part of a file is written as PLY."""
+    """Copies each row into a folder named after its label, or with none into `unsure`. Part of a file becomes a PLY."""
 
     folder: str
     rows: list[Row]
 
 
 class WriteExamples(Request[replies.Copied], module="folders", threaded=True):
-    """Writes each row as a small cloud that stands along `axis`, in a folder a class, for training."""
+    """Writes the rows, standing along `axis`, as an NPZ data set: folders could not hold every class name as it is."""
 
-    folder: str
+    path: str
     rows: list[Row]
     axis: SignedAxis
 
@@ -170,6 +170,8 @@ class Remember(Teach[None]):
 
     rows: list[Row]
     embeddings: np.ndarray
+    told: list[Direction | None]
+    """The up direction that each embedding was made under."""
 
 
 class Refit(Teach[replies.Refitted | None]):

@@ -8,8 +8,8 @@ from typing import Literal
 
 _SAMPLE = 1 << 16
 
-Stamp = tuple[int, int]
-"""A file's size and modification time."""
+Stamp = tuple[int, ...]
+"""Changes whenever a file does. Its size comes first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,8 @@ class Source:
     kind: Literal["file", "scenes", "datasets"] = "file"
     item: str = ""
     """The path of a scene's record, or as JSON a data set and the key of its row."""
+    unit: str | None = None
+    """To read it in, if it states none. Only a request's source has one."""
 
 
 def stamp_of(path: str) -> Stamp | None:
@@ -29,7 +31,8 @@ def stamp_of(path: str) -> Stamp | None:
         status = Path(path).stat()
     except (OSError, ValueError):
         return None
-    return status.st_size, status.st_mtime_ns
+    # Files from one archive can agree in size and modification time, but not in the other two.
+    return status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns
 
 
 def digest(path: str | Path) -> str:

@@ -28,7 +28,7 @@ def rebuild(model: Model, shape: PreparedCloud) -> tuple[np.ndarray, np.ndarray]
 
 
 @torch.no_grad()
-def riae_neighbours(model: Model, shape: PreparedCloud, point: int) -> tuple[np.ndarray, np.ndarray]:
+def feature_neighbours(model: Model, shape: PreparedCloud, point: int) -> tuple[np.ndarray, np.ndarray]:
     """Indices of a point's neighbours in space and in an auto-encoder's feature space, nearest first."""
     in_space, in_features = _autoencoder(model).neighbours(model.batch([OrientedCloud(shape, None)]))
     return in_space[0, point].cpu().numpy(), in_features[0, point].cpu().numpy()

@@ -17,7 +17,6 @@ from pcstudio.geometry.measures import COUNT, RADIUS, measure
 from pcstudio.geometry.prepare import PreparedCloud, prepare
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.models import kernels
-from pcstudio.models.answers import TOP as TOP
 from pcstudio.models.answers import Answers, Prediction
 from pcstudio.models.card import ModelCard
 from pcstudio.models.head import Head, TaughtHead
@@ -158,14 +157,6 @@ class Model:
             if one.up is not None:
                 predicted[:] = predicted @ stand_upright(one.up)
         return output
-
-    def assumed_up(self, up: Up | None) -> Up | None:
-        return assumed_up(self.card, up)
-
-    def predictions(self, answers: Answers) -> list[Prediction]:
-        return answers.predictions()
-
-    conclude = answer_from
 
 
 def _combined(combine: Callable[[Any], np.ndarray], outputs: Sequence[NetworkOutput[Any]]) -> NetworkOutput[np.ndarray]:

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcstudio.errors import ShapeError, UsageError
+from pcstudio.errors import UsageError
 from pcstudio.evaluation.calibration import balanced_draw, describe_known, fit_temperature, with_threshold
-from pcstudio.geometry.measures import measure
-from pcstudio.geometry.prepare import FEWEST_POINTS, PreparedCloud
-from pcstudio.geometry.rotation import Up, nearest_axis, up_vector
+from pcstudio.geometry.rotation import nearest_axis, up_vector
 from pcstudio.models.card import Provenance, Teaching, require_unused
 from pcstudio.models.folder import save_model
 from pcstudio.models.model import Model
@@ -21,16 +19,13 @@ from pcstudio.models.seen import merge_seen
 from pcstudio.monitor import Monitor
 from pcstudio.settings.base import legible
 from pcstudio.settings.names import SignedAxis
-from pcstudio.teaching import examples as described
-from pcstudio.teaching.examples import Example, Features
-from pcstudio.teaching.examples import backbone_of as backbone_of
+from pcstudio.teaching.examples import Example, Features, backbone_of, describe
 from pcstudio.teaching.ridge import fit_head, targets
 
 MOST_EXAMPLES = 2000
 MOST_COPIED = 250
 """Up to this many examples, each is also learned from thinner copies."""
 MOST_COMPARED = 300
-COPY_SHARES = (0.6, 0.3)
 WORTHWHILE = (0.13, 0.03)
 """Size and up tie a model to the examples' units and pose, so each must cut the left-out error by its share."""
 NEGLIGIBLE = 0.01
@@ -73,12 +68,6 @@ def wants_copies(model: Model, examples: int) -> bool:
     return examples <= MOST_COPIED and model.card.traits.fast
 
 
-def describe(backbone: Model, shapes: Sequence[PreparedCloud], up: Up | None, copied: bool) -> Features:
-    copies = [copy for shape in shapes for copy in ([shape, *_thinned(backbone, shape)] if copied else [shape])]
-    embeddings, measures = backbone.embed(copies, up), np.stack([measure(copy, up) for copy in copies])
-    return Features(*(part.reshape(len(shapes), -1, part.shape[1]) for part in (embeddings, measures)))
-
-
 def teach_examples(
     base: Model,
     examples: Sequence[Example],
@@ -89,11 +78,11 @@ def teach_examples(
 ) -> TeachResult:
     """`size` and `up` say whether those count; None leaves it to the examples. Up can count only if all have one."""
     backbone, copied = backbone_of(base), wants_copies(base, len(examples))
-    any_pose = described.describe(backbone, examples, False, copied, monitor)
+    any_pose = describe(backbone, examples, False, copied, monitor)
     ups = [up_vector(example.up) for example in examples if example.up is not None]
     upright, axis = None, nearest_axis("z")
     if len(ups) == len(examples):
-        upright = described.describe(backbone, examples, True, copied, monitor)
+        upright = describe(backbone, examples, True, copied, monitor)
         axis = statistics.mode(map(nearest_axis, ups))
     result = teach(base, labels, any_pose, upright, axis, size=size, up=up)
     result.model.seen = merge_seen(base.seen, np.stack([example.signature() for example in examples]))
@@ -174,15 +163,6 @@ def save_taught(model: Model, folder: Path, command: str = "") -> None:
     training = card.training.model_copy(update={"command": legible(command)})
     card = card.model_copy(update={"name": legible(folder.resolve().name), "training": training})
     save_model(replace(model, card=card), folder)
-
-
-def _thinned(backbone: Model, shape: PreparedCloud) -> list[PreparedCloud]:
-    """Scans of one class differ in density, which a few examples do not show."""
-    points = np.random.default_rng(0).permutation(shape.points) * shape.scale
-    try:
-        return [backbone.prepare(points[: max(int(share * len(points)), FEWEST_POINTS + 8)]) for share in COPY_SHARES]
-    except ShapeError:  # Too little is left of an object that was barely a shape.
-        return [shape] * len(COPY_SHARES)
 
 
 def _weights(labels: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pcstudio.inference.replies import Result
+from pcstudio.inference.replies import Facts, Result
 from pcstudio.inference.source import Stamp
-from pcstudio.workspace.database import Database, NewerFormat, is_damage
+from pcstudio.workspace.database import Database, NewerFormat, as_tuples, is_damage
 from pcstudio.workspace.objects import Entry
 
 FILE = "answers.sqlite"
@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS thumbnails (id TEXT PRIMARY KEY, png BLOB)
 # Enough to cover whatever the writing thread has not yet reached.
 _FRESH_THUMBNAILS = 2000
 
-Recalled = tuple[str, Stamp, Result, np.ndarray]
+Recalled = tuple[str, Stamp, Facts, Result, np.ndarray]
 
 
 class Cache:
@@ -49,14 +49,13 @@ class Cache:
             page = []
             for id, answer, embedding in rows:
                 with contextlib.suppress(ValueError, TypeError):
-                    stamp, (*best, top) = json.loads(answer)
-                    result = Result._make([*best, tuple(map(tuple, top))])
-                    page.append((id, tuple(stamp), result, np.frombuffer(embedding, "<f4")))
+                    stamp, facts, result = as_tuples(json.loads(answer))
+                    page.append((id, stamp, Facts(*facts), Result(*result), np.frombuffer(embedding, "<f4")))
             yield page
 
     def keep(self, key: str, answers: Iterable[tuple[Entry, Result, np.ndarray]]) -> None:
         rows = [
-            (key, entry.id, json.dumps([entry.stamp, result]), embedding.astype("<f4").tobytes())
+            (key, entry.id, json.dumps([entry.stamp, entry.facts, result]), embedding.astype("<f4").tobytes())
             for entry, result, embedding in answers
             if not entry.transient
         ]

@@ -3,6 +3,8 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from pcstudio.errors import ModelError
 from pcstudio.inference.replies import Direction, Reading, Result
 from pcstudio.inference.requests import Row
 from pcstudio.models.card import model_stamp
-from pcstudio.settings.names import AXES, DEFAULT_MODEL, Axis
+from pcstudio.settings.names import DEFAULT_MODEL, SIGNED_AXES, UNITS, SignedAxis, Unit
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
 from pcstudio.workspace.relocation import rehomed
@@ -19,6 +21,9 @@ from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.signal import Signal
 
 _KEPT_KEYS = 8
+_VERSION = version("pcstudio")
+_METHOD = 2
+"""Raise it whenever reading, preparing or classifying changes within a release, so that no old answer is served."""
 
 
 class ClassifiedCollection(Collection):
@@ -42,7 +47,9 @@ class ClassifiedCollection(Collection):
         self._cache = Cache(folder)
         self.removed.connect(self._forget)
         self.model: str = DEFAULT_MODEL
-        self.up: Axis | None = self.setting("up") if self.setting("up") in AXES else None
+        self.up: SignedAxis | None = self.setting("up") if self.setting("up") in SIGNED_AXES else None
+        self.unit: Unit | None = self.setting("unit") if self.setting("unit") in UNITS else None
+        """Of the files that state none."""
         self.answers_key = ""
         try:
             self.set_model(rehomed(self.setting("model", DEFAULT_MODEL)))
@@ -56,18 +63,31 @@ class ClassifiedCollection(Collection):
 
     def set_model(self, model: str | Path) -> None:
         """Also notices new weights under the same name. Raises ModelError, and then changes nothing."""
-        self._ask(str(model), self.up)
+        self._ask(str(model), self.up, self.unit)
 
-    def set_up(self, up: Axis | None) -> None:
-        self._ask(self.model, up)
+    def set_up(self, up: SignedAxis | None) -> None:
+        """None leaves it to each file."""
+        self._ask(self.model, up, self.unit)
+
+    def set_unit(self, unit: Unit | None) -> None:
+        """For the files that state none."""
+        self._ask(self.model, self.up, unit)
 
     def up_of(self, id: str) -> Direction | None:
-        return self.entries[id].up or self.up
+        """As the user gives it, or else the file."""
+        entry = self.entries[id]
+        return entry.up or self.up or (entry.facts.up if entry.facts else None)
 
     def row(self, id: str, label: str = "") -> Row:
         """The object as requests name it."""
         entry = self.entries[id]
-        return Row(id, entry.source, self.up_of(id), entry.name, label)
+        return Row(
+            id,
+            replace(entry.source, unit=self.unit) if self.unit else entry.source,
+            entry.up or self.up,
+            entry.name,
+            label,
+        )
 
     def is_scene(self, id: str) -> bool:
         entry = self.entries[id]
@@ -81,6 +101,11 @@ class ClassifiedCollection(Collection):
 
     def is_answered(self, id: str) -> bool:
         return id in self._answers.results
+
+    def told_up(self, id: str) -> tuple[Direction | None, bool]:
+        """What the model took for up in this object, and whether that was predicted."""
+        result = self._answers.results.get(id)
+        return (result.up, result.stood_up) if result else (None, False)
 
     def model_result(self, id: str) -> Result | None:
         result = self._answers.results.get(id)
@@ -137,7 +162,8 @@ class ClassifiedCollection(Collection):
             if key != self.answers_key:
                 return
             good = [saved for saved in page if saved[0] in self.entries and self.entries[saved[0]].stamp == saved[1]]
-            for id, _, result, embedding in good:
+            for id, _, facts, result, embedding in good:
+                self.entries[id].facts = facts
                 self._put(id, result, embedding)
             self.changed.emit(ids := [saved[0] for saved in good])
             self.answered.emit(ids)
@@ -175,15 +201,16 @@ class ClassifiedCollection(Collection):
     def flags(self, id: str) -> list[str]:
         return [flags[id] for flags in self._flags.values() if id in flags]
 
-    def _ask(self, model: str, up: Axis | None) -> None:
-        key = hashlib.blake2b(ascii((model, model_stamp(model), up)).encode(), digest_size=8).hexdigest()
+    def _ask(self, model: str, up: SignedAxis | None, unit: Unit | None) -> None:
+        asked = model, model_stamp(model), up, unit, _VERSION, _METHOD
+        key = hashlib.blake2b(ascii(asked).encode(), digest_size=8).hexdigest()
         if key == self.answers_key:
             return
-        self.model, self.up, self.answers_key = model, up, key
+        self.model, self.up, self.unit, self.answers_key = model, up, unit, key
         keys = [key, *(other for other in self.setting("answer_keys", []) if other != key)]
         for stale in keys[_KEPT_KEYS:]:
             self._cache.forget_key(stale)
-        for name, value in (("model", model), ("up", up), ("answer_keys", keys[:_KEPT_KEYS])):
+        for name, value in (("model", model), ("up", up), ("unit", unit), ("answer_keys", keys[:_KEPT_KEYS])):
             self.set_setting(name, value)
         self._answers = ResultIndex()
         self.override_results(None)

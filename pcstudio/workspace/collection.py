@@ -141,10 +141,6 @@ class Collection:
         if new:
             self.history.do(text, lambda: self._write_labels(new), lambda: self._write_labels(old))
 
-    def label_from_folders(self, ids: Iterable[str] | None = None) -> None:
-        entries = self.entries.values() if ids is None else [self.entries[id] for id in ids]
-        self.set_labels({entry.id: entry.folder for entry in entries if entry.folder}, "Label by folder")
-
     def rename_label(self, old: str, new: str) -> None:
         """The new name takes over the old one's key; an empty one removes the label everywhere."""
         names = dict.fromkeys(new if name == old else name for name in self.label_names)

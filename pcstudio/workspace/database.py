@@ -19,6 +19,11 @@ class NewerFormat(Exception):
     pass
 
 
+def as_tuples(values: list[Any]) -> tuple[Any, ...]:
+    """JSON's lists, at every depth, as the tuples that they were."""
+    return tuple([as_tuples(value) if type(value) is list else value for value in values])
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     """As against a file that is sound, but locked, read-only or on a full disk."""
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE

@@ -22,12 +22,14 @@ def browse(
     label: str | None = None,
     then: Callable[[Ids], object] = lambda ids: None,
 ) -> None:
-    """Shows the objects of these keys, or of this class, or all, until the window closes."""
+    """Shows the objects of these keys, or of this class, or all, until the window closes or they are labelled."""
 
     def listed(rows: list[Row]) -> None:
         if (gone := len(keys or ()) - len(rows)) > 0:
             session.complained.emit(f"{gone} of these objects are no longer in the data set.")
-        entries = (Entry(r.source, r.name, up=r.up, label=r.label, folder=r.label, transient=True) for r in rows)
+        entries = (
+            Entry(r.source, r.name, up=r.up, label=r.label, folder=r.label, root=dataset, transient=True) for r in rows
+        )
         session.add_entries(entries, added)
 
     def added(ids: Ids) -> None:

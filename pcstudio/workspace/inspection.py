@@ -25,7 +25,6 @@ class Inspection:
         self.perturbation = Perturbation()
         self.seed = 0
         """Of the perturbation's rotation; 0 where it is not a random one."""
-        self.upright = False
         self.outcome: PerturbedResult | None = None
         self.shown_changed: Signal[[]] = Signal()
         self.started_over: Signal[[]] = Signal()
@@ -77,23 +76,25 @@ class Inspection:
         rotation = random_rotation(np.random.default_rng(seed), turn)
         if turn == "z" and (up := self.up_of(self._subject)) is not None:
             rotation = stand_upright(up).T @ rotation @ stand_upright(up)
-        self._try(replace(self.perturbation, rotation=rotation), seed)
+        self._try(replace(self.perturbation, rotation=rotation, upright=False), seed)
 
     def stand_upright(self) -> None:
         def stand(up: np.ndarray) -> None:
-            self._try(replace(self.perturbation, rotation=stand_upright(up)), upright=True)
+            self._try(replace(self.perturbation, rotation=stand_upright(up), upright=True))
 
         if self._subject is not None:
             self._client.send(requests.PredictUp(*self.question()), stand, priority=Priority.URGENT, latest=True)
 
     def damage(self, thin: float, jitter: float, cut: float) -> None:
-        self._try(replace(self.perturbation, thin=thin, jitter=jitter, cut=cut), self.seed, self.upright)
+        self._try(replace(self.perturbation, thin=thin, jitter=jitter, cut=cut), self.seed)
 
     def reset(self) -> None:
         self._try(Perturbation())
 
     def up_of(self, id: str) -> np.ndarray | None:
-        up = self._workspace.up_of(id)
+        """As it was given, stated by the file, or predicted for the model."""
+        told, predicted = self._workspace.told_up(id)
+        up = told if predicted else self._workspace.up_of(id)
         return None if up is None else up_vector(np.array(up, float) if isinstance(up, tuple) else up)
 
     def question(self) -> tuple[Row, str, Perturbation]:
@@ -133,7 +134,7 @@ class Inspection:
         subject = current.id if current and readable and not workspace.is_scene(current.id) else None
         if subject != self._subject:
             self._subject = subject
-            self.perturbation, self.seed, self.upright = Perturbation(), 0, False
+            self.perturbation, self.seed = Perturbation(), 0
             self._start_over()
 
     def _reload(self, ids: Ids) -> None:
@@ -162,10 +163,10 @@ class Inspection:
         self._answering, self.outcome = False, None
         self.started_over.emit()
         self.outcome_changed.emit()
-        self._try(self.perturbation, self.seed, self.upright)
+        self._try(self.perturbation, self.seed)
 
-    def _try(self, perturbation: Perturbation, seed: int = 0, upright: bool = False) -> None:
-        self.perturbation, self.seed, self.upright = perturbation, seed, upright
+    def _try(self, perturbation: Perturbation, seed: int = 0) -> None:
+        self.perturbation, self.seed = perturbation, seed
         self._forget_details()
         self.perturbation_changed.emit()
         self._answer()

@@ -18,6 +18,8 @@ class Entry:
     """The user's own."""
     folder: str = ""
     """The name of the folder that holds it."""
+    root: str = ""
+    """The folder that it was opened in, under which its class folder is looked for."""
     transient: bool = False
     """Only browsed, and not saved until the user opens, labels or splits it."""
     id: str = ""

@@ -125,7 +125,8 @@ class Session:
             found = find_files(places)
             if len(found.files) + len(known) > MAX_OBJECTS:
                 raise ReadError(f"A workspace holds at most {MAX_OBJECTS:,} objects: remove some, or open fewer files.")
-            entries = [Entry(Source(str(path)), path.name, folder=_class_folder(path)) for path in found.files]
+            root = str(Path(*os.path.commonprefix([path.parts[:-1] for path in found.files])))  # noqa: RUF071
+            entries = [Entry(Source(str(path)), path.name, folder=_holder(path), root=root) for path in found.files]
             # A folder may be opened from its new place before the regular check has missed it in the old one.
             paths, names = {entry.source.path for entry in entries}, {entry.name for entry in entries}
             others = (entry for entry in known if entry.source.path not in paths)
@@ -277,8 +278,8 @@ def _lost(entries: Iterable[Entry]) -> dict[str, str]:
     return lost
 
 
-def _class_folder(path: Path) -> str:
-    """In chair/train/0001.off the class is chair."""
+def _holder(path: Path) -> str:
+    """For a row's second line: of chair/train/0001.off, chair."""
     return next((name for name in reversed(path.parts[1:-1]) if name.lower() not in _SPLIT_NAMES), "")
 
 

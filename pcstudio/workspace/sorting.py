@@ -10,14 +10,12 @@ from pcstudio.settings.names import SignedAxis
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.wording import counted
 
-UNSURE_FOLDER = "unsure"
-
 
 def sort_into_folders(session: Session, folder: Path) -> None:
     """By the user's label where there is one, and else by the row's answer."""
     workspace = session.workspace
     rows = [
-        workspace.row(id, entry.label or (UNSURE_FOLDER if result.unsure else result.label))
+        workspace.row(id, entry.label or ("" if result.unsure else result.label))
         for id, entry in workspace.entries.items()
         if (result := workspace.result(id))
     ]
@@ -32,11 +30,11 @@ def sort_into_folders(session: Session, folder: Path) -> None:
     _write(session, f"Copying into {folder.name}", SortIntoFolders(str(folder), rows), copied)
 
 
-def write_examples(session: Session, folder: Path, axis: SignedAxis, done: Callable[[], object]) -> None:
+def write_examples(session: Session, path: Path, axis: SignedAxis, done: Callable[[], object]) -> None:
     """The labelled objects as a data set to train on, standing along `axis`."""
     workspace = session.workspace
     rows = [workspace.row(id, entry.label) for id, entry in workspace.entries.items() if entry.label]
-    request = WriteExamples(str(folder), [row for row in rows if workspace.result(row.id)], axis)
+    request = WriteExamples(str(path), [row for row in rows if workspace.result(row.id)], axis)
     _write(session, "Gathering examples", request, lambda _: done())
 
 

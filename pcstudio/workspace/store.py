@@ -9,13 +9,14 @@ from typing import Any
 
 from pcstudio.inference.replies import Facts
 from pcstudio.inference.source import Source
-from pcstudio.workspace.database import Database, NewerFormat, is_damage, set_aside
+from pcstudio.workspace.database import Database, NewerFormat, as_tuples, is_damage, set_aside
 from pcstudio.workspace.objects import Entry
 
 FILE = "workspace.sqlite"
 RECORDS = "scenes"
 """The folder, beside the file, of the records of scenes' objects."""
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 had shorter lists in `place` and `reading`, whose missing ends take their defaults."""
 
 # Text is kept as JSON, which holds any file name, valid Unicode or not. A column a concern lets two windows
 # change one object without undoing each other's work.
@@ -164,12 +165,13 @@ def _reading(entry: Entry) -> str:
 def _row(entry: Entry) -> tuple:
     source = entry.source
     place = [source.path, source.kind, source.item, entry.name, entry.parent, entry.up, entry.folder, entry.whole]
+    place.append(entry.root)
     return entry.id, entry.position, json.dumps(place), _reading(entry), json.dumps(entry.label)
 
 
 def _entry(records: Path, id: str, position: int, place: str, reading: str, label: str) -> Entry:
-    (path, kind, item, name, parent, up, folder, whole), (stamp, facts), text = json.loads(
-        f"[{place},{reading},{label}]"
+    (path, kind, item, name, parent, up, folder, whole, *root), (stamp, facts), text = as_tuples(
+        json.loads(f"[{place},{reading},{label}]")
     )
     if kind == "scenes":  # The workspace's folder may have moved, even from another system.
         item = str(records / PureWindowsPath(item).name)
@@ -177,12 +179,13 @@ def _entry(records: Path, id: str, position: int, place: str, reading: str, labe
         Source(path, kind, item),
         name,
         parent=parent,
-        up=tuple(up) if isinstance(up, list) else up,
+        up=up,
         label=text,
         folder=folder,
+        root="".join(root),
         id=id,
-        facts=facts and Facts(*facts)._replace(size=tuple(facts[2])),
-        stamp=stamp and tuple(stamp),
+        facts=facts and Facts(*facts),
+        stamp=stamp,
         whole=whole,
         position=int(position),
     )

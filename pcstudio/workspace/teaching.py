@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -120,7 +121,9 @@ class TeachSession:
         if not (unsent := [id for id in ids if id not in self._sent]):
             return False
         sent, embeddings = workspace.embeddings(unsent[:_SENT_AT_ONCE])
-        self._client.send(requests.Remember(self._name, workspace.model, list(map(workspace.row, sent)), embeddings))
+        rows = [replace(workspace.row(id), up=workspace.up_of(id)) for id in sent]
+        told = [workspace.told_up(id)[0] for id in sent]
+        self._client.send(requests.Remember(self._name, workspace.model, rows, embeddings, told))
         self._sent.update(sent)
         return len(unsent) > _SENT_AT_ONCE
 

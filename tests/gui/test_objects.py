@@ -5,15 +5,20 @@ import gc
 import shutil
 import sys
 
+import numpy as np
 import psutil
+import pyproj
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
+from pcstudio.formats.ply import write_ply
+from pcstudio.geometry.cloud import Cloud
 from pcstudio.gui import theme
 from pcstudio.gui.viewport.camera import Pane
 from pcstudio.inference.messages import Call
 from pcstudio.inference.replies import PerturbedResult, Shown
+from pcstudio.workspace.folder_labels import label_from_folders
 
 
 def classes(studio):
@@ -159,7 +164,7 @@ def test_names_that_are_not_unicode_or_look_like_markup_are_listed_and_saved(ope
         shutil.copy(example("cone"), folder / name)
     studio = open_studio(tmp_path)
     wait(lambda: not studio.session.busy)
-    studio.workspace.label_from_folders()
+    label_from_folders(studio.session)
     for id in studio.workspace.entries:
         studio.workspace.select([id])
         assert not studio.window.grab().isNull()
@@ -185,3 +190,21 @@ def test_rounds_of_load_rotate_and_remove_leave_nothing_behind(studio, drop, exa
         wait(lambda: not (studio.session.client.busy or studio.viewport.view.panes))
         counts.append(census())
     assert counts[1] == counts[0]
+
+
+def test_the_panel_shows_what_a_file_says_and_a_unit_serves_one_that_says_none(studio, drop, wait, tmp_path):
+    box = np.random.default_rng(0).random((500, 3)) * [10, 10, 20]
+    wkt = pyproj.CRS(2263).to_wkt()
+    survey = Cloud(box + np.array([1e6, 2e5, 0]), unit="us-ft", up="z", wkt=wkt, fields={"grade": np.arange(500)})
+    write_ply(tmp_path / "a.ply", survey)
+    write_ply(tmp_path / "b.ply", Cloud(box))
+    (stated, bare), answer, picker = drop(studio, tmp_path), studio.window.side.answer, studio.window.unit_picker
+    assert answer.frame.text() == "In us-ft · z up · NAD83 / New York Long Island (ftUS)"
+    assert (answer.facts.text(), answer.fields.text()) == ("500 points · 3 × 3 × 6.1 m", "Fields: grade")
+    assert studio.workspace.told_up(stated) == ("z", False)
+    studio.workspace.select([bare])
+    for unit, size in (("cm", "0.1 × 0.1 × 0.2 m"), ("auto", "10 × 10 × 20")):
+        picker.setCurrentText(unit)
+        picker.activated.emit(picker.currentIndex())
+        wait(lambda: not studio.session.busy)
+        assert answer.facts.text().endswith(size) and studio.workspace.entries[stated].facts.unit == "us-ft"

@@ -1,5 +1,7 @@
 """The 3D view, and the ways to question an answer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,6 +17,7 @@ from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.gui.viewport import coloring
 from pcstudio.inference.requests import FindNeighbours
+from pcstudio.models.folder import save_model
 from pcstudio.workspace import rotations
 
 SURVEY_ORIGIN = np.array([512_000.0, 4_100_000.0, 80.0])
@@ -176,3 +179,40 @@ def test_a_feature_can_paint_pick_and_outline_points(studio, show, pixels, qtbot
     drag(qtbot, view, [QPoint(1, 1), QPoint(view.width() - 60, view.height() // 2)])
     above = cloud.points[:, 2] > viewport.shown.centre[2]
     assert (regions[0].contains(cloud.points) == above).mean() > 0.97
+
+
+def test_dagcn_is_stood_up_and_says_so_but_is_not_told_of_a_random_rotation(studio, show, wait):
+    studio.workspace.set_model("dagcn")
+    show(np.eye(3)[[1, 2, 0]])
+    answer, inspection = studio.window.side.answer, studio.inspection
+    assert answer.headline.text() == "chair" and "Stood up by moment's prediction (y)" in answer.remarks.text()
+    wait(lambda: np.allclose(studio.viewport.view.panes[0].turn[2], [0, 1, 0]))
+
+    studio.workspace.set_up("y")
+    wait(lambda: studio.workspace.result(inspection.subject))
+    assert not answer.remarks.text()
+    for turn, seed, holds in (("SO3", 3, False), ("z", 3, True)):
+        inspection.rotate(turn, seed)
+        wait(lambda: inspection.outcome and inspection.outcome.perturbation is inspection.perturbation)
+        assert (inspection.outcome.result.label == "chair") == holds
+    inspection.stand_upright()
+    wait(lambda: inspection.outcome.perturbation.upright)
+    assert inspection.outcome.result.label == "chair"
+
+
+def test_a_user_s_own_auto_encoder_draws_its_own_rebuilt_cloud_and_views(studio, show, wait, tmp_path):
+    own = pcstudio.load_model("riae")
+    for parameter in own.network.parameters():
+        parameter.data *= 0.9
+    save_model(replace(own, card=own.card.model_copy(update={"name": "mine"})), tmp_path / "mine")
+    studio.offer_model(tmp_path / "mine", select=True)
+    show()
+    wait(studio.inspection.rebuilt)
+    mine, shipped = (pcstudio.inspect(tmp_path / "chair.ply", model) for model in (tmp_path / "mine", "riae"))
+    rebuilt = studio.inspection.rebuilt()
+    assert rebuilt.model == "mine"
+    assert (
+        abs(rebuilt.generated - mine.generated_views).max()
+        < 0.01
+        < abs(rebuilt.generated - shipped.generated_views).max()
+    )

@@ -116,7 +116,7 @@ def test_riae_rebuilds_the_aligned_cloud_and_draws_its_views():
     aligned = align(shape.points)
     assert np.linalg.norm(cloud[:, None] - aligned, axis=-1).min(0).mean() < 0.06
     assert ((views > 0.5) == project_views(aligned)).mean() > 0.95
-    assert all(found[0] == 7 and len(found) == 64 for found in inspect.riae_neighbours(model, shape, 7))
+    assert all(found[0] == 7 and len(found) == 64 for found in inspect.feature_neighbours(model, shape, 7))
 
 
 def test_the_handle_makes_a_cup():

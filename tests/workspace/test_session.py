@@ -1,5 +1,6 @@
 """Sessions on a real child process whose classifier reads a file's text as its class, and so starts quickly."""
 
+import os
 import time
 
 import psutil
@@ -8,6 +9,7 @@ import pytest
 from pcstudio.inference import process as inference_process
 from pcstudio.inference.client import CRASHED, Client
 from pcstudio.models.card import read_card
+from pcstudio.workspace.folder_labels import label_from_folders
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.state import Workspace
 from tests.inference import toy
@@ -58,10 +60,33 @@ def test_a_folder_opens_with_its_skipped_files_counted_and_its_folders_as_labels
     for _ in range(2):
         session.open([write(tmp_path, files)])
         settle(session)
-    session.workspace.label_from_folders()
+    label_from_folders(session)
     assert classes(session) == ["a", "b"]
     assert [entry.label for entry in session.workspace.entries.values()] == ["car", "pole"]
     assert told[0] == "Opened 2 files. Skipped 2 hidden or unrelated files."
+
+
+def test_only_files_in_class_folders_are_labelled_however_they_were_opened(start, tmp_path):
+    expected = {"a/data/bus/day1/1.ply": "bus", "a/data/car/2.ply": "car", "a/data/loose.ply": "", "b/flat/3.ply": ""}
+    expected |= {"c/pole/4.ply": "pole", "c/sign/5.ply": "sign"}
+    session = start()
+    write(tmp_path, expected)
+    for opened in ("a/data/car/2.ply", "a/data", "b/flat", "c/pole", "c/sign"):
+        session.open([tmp_path / opened])
+        settle(session)
+    label_from_folders(session)
+    labels = {entry.source.path: entry.label for entry in session.workspace.entries.values()}
+    assert labels == {str(tmp_path / name): label for name, label in expected.items()}
+
+
+def test_a_namesake_of_the_same_size_and_time_is_classified_anew(start, tmp_path):
+    for name in "ab":
+        os.utime(write(tmp_path, {f"{name}/1.ply": name}) / name / "1.ply", (1, 1))
+    session = start()
+    session.open([tmp_path / "a"])
+    settle(session)
+    (tmp_path / "b" / "1.ply").replace(tmp_path / "a" / "1.ply")
+    settle_until(session, lambda: classes(session) == ["b"])
 
 
 def test_results_come_back_for_each_model_without_the_inference_process(start, tmp_path):

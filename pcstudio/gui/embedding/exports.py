@@ -1,9 +1,9 @@
 """The map as a picture, the embeddings as arrays, and the names of the selected files."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
@@ -13,7 +13,6 @@ from pcstudio.formats.table import write_csv
 from pcstudio.gui.embedding.drawing import LEGEND_STEP, MARGIN, MapExtent, MapPicture, paint_legend, paint_map
 from pcstudio.gui.studio import Studio
 
-FORMAT_VERSION = 1
 _WIDTH, _HEIGHT, _LEGEND_WIDTH = 900, 640, 200
 _PNG_SCALE = 2
 
@@ -40,26 +39,18 @@ def export_svg(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
 
 
 def export_embeddings(studio: Studio) -> None:
+    from pcstudio.tasks.results import save_embeddings
+
     workspace = studio.workspace
     if not (path := studio.ask_save_path("Export the embeddings", "embeddings.npz", "NumPy archive (*.npz)")):
         return
     ids, embeddings = workspace.embeddings()
     entries, results = [workspace.entries[id] for id in ids], [workspace.result(id) for id in ids]
-    arrays = {
-        "format_version": np.array(FORMAT_VERSION),
-        "model": np.array(workspace.model),
-        "embeddings": embeddings,
-        "files": np.array([entry.source.path for entry in entries], str),
-        "names": np.array([entry.name for entry in entries], str),
-        "your_labels": np.array([entry.label for entry in entries], str),
-        "predictions": np.array([result.label if result else "" for result in results], str),
-    }
-
-    def write(draft: Path) -> None:
-        with draft.open("wb") as file:
-            np.savez(file, **arrays)  # type: ignore[arg-type]
-
-    _write(studio, path, write)
+    columns = [e.source.path for e in entries], [e.name for e in entries], [e.label for e in entries]
+    save = partial(
+        save_embeddings, path, workspace.model, embeddings, *columns, [r.label if r else "" for r in results]
+    )
+    studio.session.background(save, lambda _: studio.notify(f"Saved {path}"), wait=True)
 
 
 def export_names(studio: Studio) -> None:

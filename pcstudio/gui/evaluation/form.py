@@ -4,7 +4,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, model_choices, up_choice
+from pcstudio.gui.jobs.fields import (
+    Choice,
+    DatasetChoice,
+    check_box,
+    device_choice,
+    form_of,
+    model_choices,
+    unit_choice,
+    up_choice,
+)
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import button, column, frame, label, row
@@ -25,6 +34,7 @@ class EvaluationForm(QWidget):
         self.started: Signal[[Watched]] = Signal()
         self._studio = studio
         self.dataset, self.up, self.device = DatasetChoice(studio), up_choice(), device_choice()
+        self.units = unit_choice()
         self.model, self.compare = Choice("Model", {}), Choice("Compare with", {})
         self.protocols = {
             name: check_box(f"{name}: {text}", checked=name != "SO3/SO3") for name, text in _PROTOCOLS.items()
@@ -39,6 +49,7 @@ class EvaluationForm(QWidget):
             ("Model", self.model),
             ("Compare with", self.compare),
             ("Up axis", self.up),
+            ("Units", self.units),
             ("Device", self.device),
         )
         left = frame(column(fields, None, row(self.evaluate, None)))
@@ -73,6 +84,7 @@ class EvaluationForm(QWidget):
                 use_up=self.use_up.isChecked(),
                 robustness=self.robustness.isChecked(),
                 up=self.up.currentData(),
+                units=self.units.currentData(),
                 device=self.device.currentData(),
             )
             name = f"{Path(job.dataset).stem}, {' vs '.join(choice.currentText() for choice in choices)}"

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pcstudio.gui.studio import Studio
+from pcstudio.settings.names import SignedAxis
 
 TRAINING, EVALUATION = "Training", "Evaluation"
 
@@ -12,6 +13,6 @@ def open_page(studio: Studio, title: str) -> Any:
     return studio.drawer.docks[title].open()
 
 
-def offer_training(studio: Studio, dataset: str | Path, model: str | Path) -> None:
+def offer_training(studio: Studio, dataset: str | Path, model: str | Path, up: SignedAxis | None) -> None:
     """Opens the training form, filled in to fine-tune this model on this data set."""
-    open_page(studio, TRAINING).new_job().fill(str(dataset), str(model), fine_tune=True)
+    open_page(studio, TRAINING).new_job().fill(str(dataset), str(model), fine_tune=True, up=up)

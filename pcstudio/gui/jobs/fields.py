@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QW
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import dress_picker, label, plain_tip
 from pcstudio.settings.job import DEMO
-from pcstudio.settings.names import AXES
+from pcstudio.settings.names import SIGNED_AXES, UNITS
 from pcstudio.workspace.models import known_models
 
 _RECENT = "recent data sets"
@@ -92,7 +92,12 @@ class DatasetChoice(Choice):
 
 def up_choice() -> Choice:
     tip = "Which axis of the data set points up. Automatic takes the layout's own, and z for a folder of files."
-    return Choice("Up axis", {"Automatic": None, **{axis: axis for axis in AXES}, "Unknown": "unknown"}, tip)
+    return Choice("Up axis", {"Automatic": None, **{axis: axis for axis in SIGNED_AXES}, "Unknown": "unknown"}, tip)
+
+
+def unit_choice() -> Choice:
+    """For a data set's files that state no unit."""
+    return Choice("Units", {"As the files say": None, **{unit: unit for unit in UNITS}}, "For files that state no unit")
 
 
 def device_choice() -> Choice:

@@ -8,7 +8,7 @@ from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import Debounce, ElidedLabel, button, column, label, local_key, picker, row, set_role, slider
 from pcstudio.inference.replies import SceneOverlay
 from pcstudio.scenes.controls import LEVELS, USUAL, Controls
-from pcstudio.settings.names import AXES
+from pcstudio.settings.names import SIGNED_AXES
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.splitting import SceneEditor
 from pcstudio.workspace.wording import counted
@@ -25,7 +25,7 @@ class Preview(QFrame):
         self._ask_soon = Debounce(self, 30, self._ask)
         self.up = picker("Up axis", "Set it if the ground was not found")
         self.up.addItem("Find it", None)
-        for axis in AXES:
+        for axis in SIGNED_AXES:
             self.up.addItem(axis, axis)
         self.up.activated.connect(self._start_over)
         self.separation = self._slider("Separation", "Further right, touching things are parted more readily")

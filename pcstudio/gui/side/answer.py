@@ -1,11 +1,14 @@
 """The current object's class, or why it has none."""
 
+from collections.abc import Iterator
+
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui.side.bars import Bar, Bars
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import ElidedLabel, button, column, frame, label, percent, plain_tip, row, set_role
 from pcstudio.inference.replies import PerturbedResult, Result
+from pcstudio.settings.names import DEFAULT_MODEL
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.wording import counted, rounded
 
@@ -19,10 +22,11 @@ class Answer(QWidget):
         workspace = studio.workspace
         self.name = ElidedLabel(role="heading")
         self.facts = ElidedLabel(role="muted")
+        self.frame, self.fields = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self.headline = ElidedLabel(role="display")
         self.confidence = label(role="muted")
         self.confidence.setFont(self.headline.font())
-        self.note = label(wrap=True)
+        self.note, self.remarks = label(wrap=True), label(role="muted", wrap=True)
         self.bars = Bars()
         self.split_button = button(
             "Split into objects", "mdi6.shape-outline", studio.split_requested.emit, role="primary"
@@ -32,7 +36,16 @@ class Answer(QWidget):
         self.find_button = button("Find folder…", "mdi6.folder-search-outline", studio.find_folder)
         buttons = column(self.split_button, self.whole_button, self.retry_button, self.find_button)
         headline = frame(row(self.headline, None, self.confidence), margins=(0, 4, 0, 0))
-        self.setLayout(column(column(self.name, self.facts, spacing=2), headline, self.bars, self.note, buttons))
+        self.setLayout(
+            column(
+                column(self.name, self.facts, self.frame, self.fields, spacing=2),
+                headline,
+                self.bars,
+                self.note,
+                self.remarks,
+                buttons,
+            )
+        )
         workspace.current_changed.connect(self.refresh)
         studio.inspection.outcome_changed.connect(self.refresh)
         self.refresh()
@@ -48,7 +61,9 @@ class Answer(QWidget):
         offer = scene and not workspace.has_children(entry.id)
         self.name.setText(entry.name)
         self.name.setToolTip(plain_tip(f"{entry.source.path}\n{entry.source.item}".strip()))
-        self.facts.setText(_describe(entry))
+        for line, text in zip((self.facts, self.frame, self.fields), _describe(entry), strict=True):
+            line.setText(text)
+            line.setVisible(bool(text))
         self.headline.setText(self._headline(entry, result))
         self.confidence.setText(percent(result.confidence) if result and not result.unsure else "")
         bars = (
@@ -57,6 +72,8 @@ class Answer(QWidget):
         waiting = not (result or scene or entry.error or entry.missing or workspace.is_answered(entry.id))
         self.bars.show_bars(bars, _TOP * waiting)
         text, role = _verdict(outcome) if outcome and tried else self._note(entry, result)
+        self.remarks.setText(remarks := "" if tried else "\n".join(self._remarks(entry)))
+        self.remarks.setVisible(bool(remarks))
         self.note.setText(text)
         self.note.setVisible(bool(text))
         set_role(self.note, role)
@@ -89,9 +106,19 @@ class Answer(QWidget):
             return f"The nearest class is {result.label}, but the model is not sure of it.", "warning"
         if result is None and workspace.is_answered(entry.id):
             return "This model was trained without labels. Label a few objects and teach it.", "muted"
-        if entry.facts and entry.facts.dropped:
-            return f"Left out {counted(entry.facts.dropped, 'point')} with no finite position.", "muted"
         return "", "muted"
+
+    def _remarks(self, entry: Entry) -> Iterator[str]:
+        """What was done to the file before the model saw it."""
+        workspace = self._studio.workspace
+        up, predicted = workspace.told_up(entry.id)
+        if predicted and not workspace.is_scene(entry.id):
+            axis = f" ({up})" if isinstance(up, str) else ""
+            yield f"Stood up by {DEFAULT_MODEL}'s prediction{axis}. Set Up to overrule it."
+        if entry.facts and entry.facts.dropped:
+            yield f"Left out {counted(entry.facts.dropped, 'point')} with no finite position."
+        if entry.facts and entry.facts.invalid:
+            yield f"Left out {counted(entry.facts.invalid, 'point')} that the file marks as invalid."
 
     def _make_whole(self) -> None:
         workspace = self._studio.workspace
@@ -108,11 +135,17 @@ class Answer(QWidget):
             self._studio.workspace.invalidate([self._studio.workspace.current])
 
 
-def _describe(entry: Entry) -> str:
+def _describe(entry: Entry) -> tuple[str, str, str]:
+    """Its size, what the file says of its coordinates, and its other fields."""
     if (facts := entry.facts) is None:
-        return " "
+        return " ", "", ""
     size = " × ".join(f"{length:,.0f}" if length >= 100 else f"{length:.2g}" for length in facts.size)
-    return f"{'Mesh' if facts.is_mesh else f'{rounded(facts.points)} points'} · {size}"
+    frame = [facts.unit and f"In {facts.unit}", facts.up and f"{facts.up} up", facts.crs] * (not entry.parent)
+    return (
+        f"{'Mesh' if facts.is_mesh else f'{rounded(facts.points)} points'} · {size}{' m' * bool(facts.unit)}",
+        " · ".join(filter(None, frame)),
+        f"Fields: {', '.join(facts.fields)}" if facts.fields and not entry.parent else "",
+    )
 
 
 def _verdict(outcome: PerturbedResult) -> tuple[str, str]:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
@@ -17,6 +16,7 @@ from pcstudio.gui.teach.outputs import Outputs
 from pcstudio.gui.widgets import ElidedLabel, Throttle, button, frame, label, plain_tip, row, tool_button
 from pcstudio.inference.replies import FitSummary
 from pcstudio.models.card import read_card
+from pcstudio.workspace.folder_labels import label_from_folders
 from pcstudio.workspace.teaching import Cue, TeachSession
 from pcstudio.workspace.wording import counted
 
@@ -72,7 +72,9 @@ class TeachBar(QToolBar):
 
     def _build(self) -> None:
         self.summary = ElidedLabel()
-        self.by_folder = button("Label by subfolder", "mdi6.folder-outline", self._label_by_folder)
+        self.by_folder = button(
+            "Label by subfolder", "mdi6.folder-outline", partial(label_from_folders, self._studio.session)
+        )
         self.cues = {cue: self._cue_box(cue) for cue in _CUES}
         self.automatic = tool_button("mdi6.restore", "Let the examples decide on size and up again", self._automatic)
         self.doubts = tool_button("", "List the labels that look wrong", self._list_doubts, text="doubts")
@@ -115,12 +117,6 @@ class TeachBar(QToolBar):
         chip = tool_button("mdi6.group", tip, partial(self.show_group, number), text="group", role="key")
         chip.setIconSize(QSize(24, 24))
         return chip
-
-    def _label_by_folder(self) -> None:
-        """Files that lie beside the class folders are the ones to classify, not a class of their own."""
-        homes = {id: Path(entry.source.path).parent for id, entry in self._workspace.entries.items()}
-        outer = {parent for home in set(homes.values()) for parent in home.parents}
-        self._workspace.label_from_folders(id for id, home in homes.items() if home not in outer)
 
     def _leave_group(self) -> None:
         if self._workspace.row_filter.subset_title != _GROUP:

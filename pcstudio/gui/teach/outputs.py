@@ -33,15 +33,15 @@ class Outputs:
         self._teaching.save(folder, saved)
 
     def fine_tune(self) -> None:
-        """Training reads a folder a class, so the labelled objects are written out as one."""
+        """Writes the labelled objects out as a data set, and opens the training form on it."""
         studio = self._studio
         (parent := data_folder() / "taught").mkdir(parents=True, exist_ok=True)
         folder = Path(mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=parent))
-        dataset, model = folder / "my-examples", folder / "my-classes"
+        dataset, model = folder / "my-examples.npz", folder / "my-classes"
 
         def saved(_: None) -> None:
-            axis = read_card(model).up or "z"
-            write_examples(studio.session, dataset, axis, lambda: offer_training(studio, dataset, model))
+            axis = read_card(model).up or studio.workspace.up
+            write_examples(studio.session, dataset, axis or "z", lambda: offer_training(studio, dataset, model, axis))
 
         self._teaching.save(model, saved)
 

@@ -6,19 +6,31 @@ from pathlib import Path
 from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
-from pcstudio.gui.jobs.fields import Choice, DatasetChoice, check_box, device_choice, form_of, model_choices, up_choice
+from pcstudio.gui.jobs.fields import (
+    Choice,
+    DatasetChoice,
+    check_box,
+    device_choice,
+    form_of,
+    model_choices,
+    unit_choice,
+    up_choice,
+)
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.training.data_view import DataView
 from pcstudio.gui.training.dry_run import DryRun
 from pcstudio.gui.training.settings_view import SettingsView
+from pcstudio.gui.training.teachers import TeacherChoice
 from pcstudio.gui.widgets import Debounce, button, column, frame, label, row, set_role
 from pcstudio.jobs.requests import study_job, training_job
+from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.settings.events import DataSummary, Estimate, Event, Progress, duration
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.recipe import Changes
 from pcstudio.training.job import TrainingJob
 from pcstudio.training.studies import STUDIES
+from pcstudio.workspace.models import known_models
 from pcstudio.workspace.signal import Signal
 
 _RECIPES: dict[str, object] = {"Tuned": None, "The paper's": "paper"}
@@ -37,19 +49,21 @@ class TrainingForm(QWidget):
         self.dataset, self.up, self.device = DatasetChoice(studio), up_choice(), device_choice()
         self.model = Choice("Model", {}, "moment is quick and takes any pose. riae needs no labels. dagcn needs z up.")
         self.fine_tune = check_box("Start from its weights", tip="Fine-tune: quicker, and good for few objects")
+        self.units, self.teachers = unit_choice(), TeacherChoice(studio.workspace)
         self.recipe = Choice("Recipe", _RECIPES, "Tuned fits itself to the size of the data set, and is much quicker.")
-        self.epochs = QSpinBox(minimum=1, maximum=100_000)
+        self.epochs = QSpinBox(minimum=1, maximum=100_000, suffix=" epochs")
+        self.epochs.setAccessibleName("Epochs")
         self._own_epochs = False
         self.test = check_box("Score on the test split", True, "Once, when the run has ended")
         self.train = button("Train", "mdi6.play", self._start, "primary")
         self.outlook = label(role="muted", wrap=True)
         fields = form_of(
             ("Data set", self.dataset),
-            ("Up axis", self.up),
+            ("Up, units", frame(row(self.up, self.units, spacing=4))),
             ("Model", self.model),
             ("", self.fine_tune),
-            ("Recipe", self.recipe),
-            ("Epochs", self.epochs),
+            ("Teachers", self.teachers),
+            ("Recipe", frame(row(self.recipe, self.epochs, spacing=4))),
             ("Device", self.device),
             ("", self.test),
         )
@@ -73,22 +87,26 @@ class TrainingForm(QWidget):
         self._start_dry_run_soon = Debounce(self, 500, self._start_dry_run)
         studio.closing.connect(self._dry_run.cancel)
         self._offer_models()
-        for signal in (self.dataset.chosen, self.up.currentIndexChanged):
+        for signal in (self.dataset.chosen, self.up.currentIndexChanged, self.units.currentIndexChanged):
             signal.connect(self._forget_data)
-        for choice in (self.model, self.recipe, self.device):
+        self.model.currentIndexChanged.connect(self._follow_model)
+        self.teachers.changed.connect(self._update)
+        for choice in (self.recipe, self.device):
             choice.currentIndexChanged.connect(self._update)
         self.fine_tune.toggled.connect(self._update)
         self.settings.edited.connect(self._update)
         self.epochs.valueChanged.connect(self._epochs_edited)
         self._forget_data()
 
-    def fill(self, dataset: str, model: str, fine_tune: bool = False) -> None:
+    def fill(self, dataset: str, model: str, fine_tune: bool = False, up: str | None = None) -> None:
+        """As if the user had picked these."""
         if model not in SHIPPED_MODELS:
             model = str(Path(model).absolute())
             self._studio.offer_model(Path(model))
         self._offer_models()
         self.model.choose(model)
         self.fine_tune.setChecked(fine_tune)
+        self.up.choose(up)
         self.dataset.pick(dataset)
 
     def showEvent(self, event: object) -> None:
@@ -101,9 +119,19 @@ class TrainingForm(QWidget):
             self._dry_run_arguments = []
 
     def _offer_models(self) -> None:
-        self.model.offer(
-            model_choices(self._studio) | {f"Study: {study.title}": name for name, study in STUDIES.items()}
-        )
+        studies = {f"Study: {study.title}": name for name, study in STUDIES.items()}
+        self.model.offer({**{name: name for name in ARCHITECTURES}, **model_choices(self._studio), **studies})
+        self._offer_teachers()
+
+    def _offer_teachers(self) -> None:
+        kinds = {model: card.architecture.kind for model, card in known_models(self._studio.workspace).values()}
+        self.teachers.offer(kinds.get(self.model.currentData()))
+
+    def _follow_model(self) -> None:
+        """A model of the user's starts from its weights, as on the command line."""
+        self._offer_teachers()
+        self.fine_tune.setChecked(self.model.currentData() not in (*ARCHITECTURES, *STUDIES))
+        self._update()
 
     def _changes(self) -> Changes:
         return self.settings.changes() | ({"epochs": self.epochs.value()} if self._own_epochs else {})
@@ -115,10 +143,12 @@ class TrainingForm(QWidget):
             self.dataset.dataset,
             study.model if study else self.model.currentData(),
             fine_tune=self.fine_tune.isChecked() and not study,
+            teachers=self.teachers.models,
             recipe=self.recipe.currentData(),
             changes=changes,
             test=test,
             up=self.up.currentData(),
+            units=self.units.currentData(),
             device=self.device.currentData(),
         )
 

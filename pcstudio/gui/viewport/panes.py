@@ -61,13 +61,13 @@ class Panes:
 
     def _rotated(self, shown: Shown, up: np.ndarray) -> Pane:
         inspection, notes = self._inspection, []
-        if inspection.upright:
-            notes.append("Stood on the up direction that moment predicts")
+        if inspection.perturbation.upright:
+            notes.append("Stood on its predicted up direction")
         elif inspection.seed:
             notes.append(f"Random rotation, seed {inspection.seed}")
         if inspection.outcome and inspection.outcome.perturbation.damages:
             notes.append(f"{len(inspection.outcome.points):,} points reach the model")
-        axes = np.eye(3) if inspection.upright else stand_upright(up)
+        axes = np.eye(3) if inspection.perturbation.upright else stand_upright(up)
         note = " · ".join(notes) or "Not turned yet: press R"
         return replace(self._tried(shown, up), turn=axes @ inspection.perturbation.rotation, axes=axes, note=note)
 
@@ -89,7 +89,7 @@ class Panes:
 
     def _neighbours(self, shown: Shown, up: np.ndarray) -> list[Pane]:
         if (found := self._inspection.neighbours(self.picked)) is None:
-            return [replace(_EMPTY, note="Asking riae…")]
+            return [replace(_EMPTY, note="Finding neighbours…")]
         points = self._memo("neighbours", (found,), lambda: shown.normalised(found.points))
 
         def pane(near: np.ndarray, caption: str, note: str) -> Pane:
@@ -98,5 +98,5 @@ class Panes:
 
         return [
             pane(found.in_space, "Neighbours in space", "Click any point"),
-            pane(found.in_features, "In riae's feature space", "Points that look alike to the network"),
+            pane(found.in_features, "In the auto-encoder's feature space", "Points that look alike to the network"),
         ]

@@ -8,7 +8,6 @@ import torch
 from PIL import Image
 
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, stand_upright
 from pcstudio.geometry.thumbnail import thumbnail
 from pcstudio.inference import replies, requests
@@ -19,8 +18,10 @@ from pcstudio.inference.source import Source, Stamp, digest, stamp_of
 from pcstudio.models import kernels
 from pcstudio.models.device import device_name
 from pcstudio.models.model import Model
+from pcstudio.models.orientation import OrientedCloud
 from pcstudio.models.parallel import parallel_map
 from pcstudio.scenes import looks_like_scene
+from pcstudio.tasks.classify import Examined, classify_examined, examine
 
 # A more urgent request waits for one round, so a round is a few objects a core and never much to read.
 _MOST_A_CORE = 16
@@ -42,18 +43,24 @@ def _warm_up(request: requests.WarmUp, context: Context) -> replies.Readiness:
     context.check()
     compiled = kernels.expect()
     context.check()
-    _thumbnail(shape := loaded.prepare(cloud), None)
-    loaded.answer([shape])
+    _thumbnail((examined := examine(loaded, cloud, None)).oriented, None)
+    classify_examined(loaded, [examined])
     return replies.Readiness(device_name(loaded.device), compiled)
 
 
-def results_of(model: Model, shapes: list[PreparedCloud], up: Up | None) -> list[tuple[Result, np.ndarray]]:
-    """Each shape's result and embedding. A model with no classes gives blank results."""
-    answers = model.answer(shapes, up)
-    if not model.classes:
-        return [(Result("", 0.0, True, ()), embedding) for embedding in answers.embeddings]
-    results = [Result(one.label, one.confidence, one.unsure, tuple(one.top)) for one in model.predictions(answers)]
-    return list(zip(results, answers.embeddings, strict=True))
+def results_of(model: Model, objects: list[Examined]) -> list[tuple[Result, np.ndarray]]:
+    """Each object's result and embedding. Whether a scene has a class is for the user to say, so here it has."""
+    found = classify_examined(model, [one._replace(scene=False) for one in objects]) if objects else []
+    results = []
+    for (oriented, _), one in zip(objects, found, strict=True):
+        up = (
+            oriented.up
+            if oriented.up is None or isinstance(oriented.up, str)
+            else tuple(np.array(oriented.up).tolist())
+        )
+        result = Result(one.label or "", one.confidence or 0.0, one.unsure, tuple(one.top), up, oriented.predicted)
+        results.append((result, np.asarray(one.embedding)))
+    return results
 
 
 @requests.Classify.handler
@@ -61,10 +68,11 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
     model = context.model(request.model)
     stamps = {row.id: stamp_of(row.source.path) for row in request.rows}
 
-    def read(row: Row) -> tuple[PreparedCloud, Facts, bytes] | str:
+    def read(row: Row) -> tuple[Examined, Facts, bytes] | str:
         try:
-            shape = context.shape(row.source, model)
-            return shape, _facts(row.source, context.cloud(row.source), shape), _thumbnail(shape, as_up(row.up))
+            source, up, cloud = row.source, as_up(row.up), context.cloud(row.source)
+            one = examine(model, cloud, up, source.kind == "file", context.shape(source, model))
+            return one, _facts(source, context.original(source), cloud, one), _thumbnail(one.oriented, up)
         except Exception as error:
             return explain(error)
 
@@ -76,8 +84,7 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
             yield readings
         # Only the file readers are known to be safe on several threads.
         found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
-        shapes = [one[0] for one in found if not isinstance(one, str)]
-        results = iter(results_of(model, shapes, as_up(rows[0].up)) if shapes else ())
+        results = iter(results_of(model, [one[0] for one in found if not isinstance(one, str)]))
         outcomes = (one if isinstance(one, str) else Classified(one[1], *next(results), one[2]) for one in found)
         readings = [Reading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
     return readings
@@ -88,7 +95,7 @@ def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list
     room = 0
     for row in rows:
         size = stamp[0] if (stamp := stamps[row.id]) and row.source.kind == "file" else 0
-        if not rounds or size > room or len(rounds[-1]) == most or row.up != rounds[-1][0].up:
+        if not rounds or size > room or len(rounds[-1]) == most:
             rounds.append([])
             room = _ROUND_BYTES
         rounds[-1].append(row)
@@ -96,23 +103,30 @@ def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list
     return rounds
 
 
-def _facts(source: Source, cloud: Cloud, shape: PreparedCloud) -> Facts:
+def _facts(source: Source, original: Cloud, cloud: Cloud, examined: Examined) -> Facts:
     points = cloud.points[:: len(cloud.points) // _EXTENT_POINTS + 1]
     x, y, z = (float(np.ptp(points[:, axis])) for axis in range(3))
     return Facts(
         points=len(cloud.points),
         is_mesh=cloud.faces is not None and len(cloud.faces) > 0,
         size=(x, y, z),
-        radius=shape.scale,
-        scene=source.kind == "file" and looks_like_scene(cloud),
+        radius=examined.oriented.cloud.scale,
+        scene=examined.scene,
         has_colors=cloud.colors is not None,
         has_intensity=cloud.intensity is not None,
         dropped=cloud.dropped,
         digest=digest(source.path),
+        invalid=original.invalid,
+        unit=original.unit,
+        crs=original.crs,
+        up=cloud.up,
+        fields=tuple(original.fields),
     )
 
 
-def _thumbnail(shape: PreparedCloud, up: Up | None) -> bytes:
+def _thumbnail(oriented: OrientedCloud, given: Up | None) -> bytes:
+    shape = oriented.cloud
+    up = oriented.up if oriented.predicted else shape.up if given is None else given
     upright = shape if up is None else shape.turned(stand_upright(up))
     png = io.BytesIO()
     Image.fromarray(thumbnail(upright.points)).save(png, "png", compress_level=1)

@@ -1,82 +1,85 @@
 """Answers about the object on screen."""
 
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pcstudio.geometry.align import align, pca_frame, project_views
-from pcstudio.geometry.prepare import PreparedCloud
+from pcstudio.geometry.prepare import PreparedCloud, prepare
 from pcstudio.geometry.rotation import random_rotation, up_vector
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up
 from pcstudio.inference.handlers import view
 from pcstudio.inference.handlers.classify import results_of
 from pcstudio.models import inspect
-from pcstudio.models.card import read_card
+from pcstudio.models.card import autoencoder_for, up_predictor_for
 from pcstudio.models.model import Model
+from pcstudio.models.ops.neighbours import farthest_points
+from pcstudio.models.orientation import OrientedCloud
+from pcstudio.tasks.classify import Examined
+from pcstudio.tasks.inspect import inspect_prepared
 
 COPIES = 24
 
 
-class _Perturbed(NamedTuple):
-    shape: PreparedCloud
-    """What the model reads."""
-    up: np.ndarray | None
-    points: np.ndarray
-    """The same points as lengths in the file's frame."""
+def _original(request: requests.Inspect[Any], context: Context) -> OrientedCloud:
+    row, model = request.row, context.model(request.model)
+    return context.cached(
+        row.source, (model, row.up), lambda: model.orient(context.shape(row.source, model), as_up(row.up))
+    )
 
 
-def _perturbed(request: requests.Inspect[Any], context: Context) -> _Perturbed:
-    change, model = request.perturbation, context.model(request.model)
-    shape = context.shape(request.row.source, model)
+def _perturbed(request: requests.Inspect[Any], context: Context) -> tuple[OrientedCloud, np.ndarray]:
+    """What the model reads, and the same points as lengths in the file's frame."""
+    change, model, original = request.perturbation, context.model(request.model), _original(request, context)
+    shape, up = original.cloud, original.up
     if change.damages:
-        shape = model.prepare(change.damage(shape.points) * shape.scale + shape.centre)
-    told = as_up(request.row.up)
-    up = None if told is None else change.rotation @ up_vector(told)
-    return _Perturbed(shape.turned(change.rotation), up, shape.points * shape.scale + shape.centre)
+        damaged = change.damage(shape.points) * shape.scale + shape.centre
+        shape = prepare(damaged, model.card.preparation.points, farthest_points, keep_support=True)
+        shape = replace(shape, metres_per_file_unit=original.cloud.metres_per_file_unit)
+    # A model that relies on up is not told of the turn, which would undo it and hide that reliance.
+    if up is not None and model.card.invariant:
+        up = change.rotation @ up_vector(up)
+    elif up is not None and change.upright:
+        up = "z"
+    return OrientedCloud(shape.turned(change.rotation), up), shape.points * shape.scale + shape.centre
 
 
 @requests.ClassifyPerturbed.handler
 def _classify(request: requests.ClassifyPerturbed, context: Context) -> replies.PerturbedResult:
-    row, change, model = request.row, request.perturbation, context.model(request.model)
-    shape, up, points = _perturbed(request, context)
-    frame, views = pca_frame(shape.points), project_views(align(shape.points))
+    change, model = request.perturbation, context.model(request.model)
+    oriented, points = _perturbed(request, context)
+    frame, views = pca_frame(oriented.cloud.points), project_views(align(oriented.cloud.points))
     reply = replies.PerturbedResult(change, points, frame.rotation @ change.rotation, frame.stable, views)
     if change.active:
-        ((reply.result, embedding),) = results_of(model, [shape], up)
-        ((reply.before, original),) = context.cached(
-            row.source, (model, row.up), lambda: results_of(model, [context.shape(row.source, model)], as_up(row.up))
-        )
-        reply.shift = float(np.linalg.norm(embedding - original) / (np.linalg.norm(original) or 1.0))
+        original = _original(request, context)
+        reply.result, embedding = _result(model, oriented)
+        reply.before, before = context.cached(request.row.source, original, lambda: _result(model, original))
+        reply.shift = float(np.linalg.norm(embedding - before) / (np.linalg.norm(before) or 1.0))
     return reply
-
-
-def _auto_encoder(request: requests.Inspect[Any], context: Context) -> Model:
-    return context.model(request.model if read_card(request.model).architecture.kind == "riae" else "riae")
 
 
 @requests.Rebuild.handler
 def _rebuild(request: requests.Rebuild, context: Context) -> replies.Rebuilt:
-    shape, model = _perturbed(request, context).shape, _auto_encoder(request, context)
+    shape, model = _perturbed(request, context)[0].cloud, context.model(autoencoder_for(request.model))
     context.check()
-    cloud, views = inspect.rebuild(model, shape)
-    unturn = pca_frame(shape.points).rotation @ request.perturbation.rotation
-    radius = np.linalg.norm(shape.points, axis=1).max() * shape.scale
-    return replies.Rebuilt(model.card.name, cloud @ unturn * radius + shape.centre, views)
+    looks, radius = inspect_prepared(model, shape), np.linalg.norm(shape.points, axis=1).max() * shape.scale
+    points = looks.rebuilt @ looks.rotation @ request.perturbation.rotation * radius + shape.centre
+    return replies.Rebuilt(model.card.name, points, looks.generated_views)
 
 
 @requests.FindNeighbours.handler
 def _find_neighbours(request: requests.FindNeighbours, context: Context) -> replies.Neighbours:
-    shape, _, points = _perturbed(request, context)
+    (oriented, points), model = _perturbed(request, context), context.model(autoencoder_for(request.model))
     point = min(request.point, len(points) - 1)
-    return replies.Neighbours(points, point, *inspect.riae_neighbours(_auto_encoder(request, context), shape, point))
+    return replies.Neighbours(points, point, *inspect.feature_neighbours(model, oriented.cloud, point))
 
 
 @requests.PredictUp.handler
 def _predict_up(request: requests.PredictUp, context: Context) -> np.ndarray:
-    card = read_card(request.model)
-    model = context.model(request.model if card.architecture.kind == "moment" and card.training.knows_up else "moment")
+    model = context.model(up_predictor_for(request.model))
     ups = model.answer([context.shape(request.row.source, model)]).ups
     assert ups is not None
     return ups[0].astype(float)
@@ -86,8 +89,8 @@ def _predict_up(request: requests.PredictUp, context: Context) -> np.ndarray:
 def _weigh_points(request: requests.WeighPoints, context: Context) -> np.ndarray:
     from scipy.spatial import KDTree
 
-    shape, up, points = _perturbed(request, context)
-    weights = inspect.point_importance(context.model(request.model), shape, up).astype(np.float32)
+    oriented, points = _perturbed(request, context)
+    weights = inspect.point_importance(context.model(request.model), oriented.cloud, oriented.up).astype(np.float32)
     if request.perturbation.damages:
         return weights
     shown = view.drawn(requests.DrawPoints("", request.row.source, request.budget), context)
@@ -99,9 +102,9 @@ def _try_rotations(request: requests.TryRotations, context: Context) -> Generato
     for name in request.models:
         model = context.model(name)
         shape = context.shape(request.source, model)
-        poses = replies.Poses(name, results_of(model, [shape], None)[0][0].label, [])
+        poses = replies.Poses(name, model.answer([shape]).predictions()[0].label, [])
         for turned in _rotated_copies(shape, request.count, context):
-            poses.labels.append(results_of(model, [turned], None)[0][0].label)
+            poses.labels.append(model.answer([turned]).predictions()[0].label)
             yield poses
     return poses
 
@@ -119,3 +122,7 @@ def _rotated_copies(shape: PreparedCloud, count: int, context: Context) -> Itera
     for _ in range(count):
         context.check()
         yield shape.turned(random_rotation(rng))
+
+
+def _result(model: Model, cloud: OrientedCloud) -> tuple[replies.Result, np.ndarray]:
+    return results_of(model, [Examined(cloud, scene=False)])[0]

@@ -18,5 +18,4 @@ def _find_axes(request: requests.FindAxes, context: Context) -> replies.Axes:
 
 @requests.RunTsne.handler
 def _tsne(request: requests.RunTsne, context: Context) -> np.ndarray:
-    steps = context.monitor.track("t-SNE", range(project.STEPS))
-    return project.tsne(request.points, lambda *_: next(steps))
+    return project.tsne(request.points, context.monitor)

@@ -1,48 +1,32 @@
 """Refits a taught head on the table's objects. It keeps what it is told of them, so a refit sends only labels."""
 
-from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pcstudio.embeddings.groups import find_groups
 from pcstudio.errors import PcstudioError
-from pcstudio.geometry.measures import COUNT, measure
-from pcstudio.geometry.prepare import PreparedCloud
-from pcstudio.geometry.rotation import Up, up_vector
+from pcstudio.geometry.measures import COUNT
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up
-from pcstudio.inference.source import Source
 from pcstudio.models.folder import save_model
-from pcstudio.models.model import TOP, Model, NetworkOutput
-from pcstudio.settings.names import AXES
+from pcstudio.models.network import NetworkOutput
+from pcstudio.models.orientation import assumed_up
 from pcstudio.teaching import fit as teaching
-from pcstudio.teaching.fit import Features, TeachResult
-
-
-@dataclass(eq=False)
-class _Object:
-    source: Source
-    up: Up | None
-    found: dict[tuple, Any] = field(default_factory=dict)
-    """By what it is and the up direction that it was found under."""
-
-    def get(self, what: str, up: Up | None, make: Callable[[], Any]) -> Any:
-        key = (what, None if up is None else tuple(up_vector(up)))
-        if key not in self.found:
-            self.found[key] = make()
-        return self.found[key]
+from pcstudio.teaching.examples import Example, backbone_of
+from pcstudio.teaching.fit import TeachResult
 
 
 @dataclass
 class _Memory:
-    objects: dict[str, _Object] = field(default_factory=dict)
-    lesson: TeachResult | None = None
+    examples: dict[str, Example] = field(default_factory=dict)
+    embeddings: dict[str, np.ndarray] = field(default_factory=dict)
+    result: TeachResult | None = None
     taught_from: tuple = ()
-    grouped: list[_Object] = field(default_factory=list)
+    grouped: list[Example] = field(default_factory=list)
     groups: list[list[str]] = field(default_factory=list)
 
 
@@ -54,9 +38,10 @@ def _remember(request: requests.Remember, context: Context) -> None:
     if request.session not in _memories:
         _memories.clear()
     memory, model = _memories.setdefault(request.session, _Memory()), context.model(request.model)
-    for row, embedding in zip(request.rows, request.embeddings, strict=True):
-        known = memory.objects[row.id] = _Object(row.source, model.card.up if row.up is None else as_up(row.up))
-        known.get("embedding", model.assumed_up(known.up), embedding.copy)
+    for row, embedding, told in zip(request.rows, request.embeddings, request.told, strict=True):
+        example = Example(partial(context.shape, row.source, model), as_up(row.up or model.card.up))
+        example.keep_embedding(embedding, as_up(told))
+        memory.examples[row.id], memory.embeddings[row.id] = example, embedding
 
 
 @requests.Forget.handler
@@ -66,45 +51,41 @@ def _forget(request: requests.Forget, context: Context) -> None:
 
 @requests.Refit.handler
 def _refit(request: requests.Refit, context: Context) -> replies.Refitted | None:
-    ids, labels, cues = request.ids, request.labels, {"size": request.size, "up": request.up}
-    if (memory := _recall(request.session, ids)) is None:
+    if (memory := _recall(request.session, request.ids)) is None:
         return None
-    base = context.model(request.model)
-    reader = _Reader(context, base)
-    labelled = list(labels)
-    chosen = [labelled[at] for at in teaching.choose_examples(list(labels.values()))]
-    taught_from = ([(memory.objects[id], labels[id]) for id in chosen], cues)
-    if memory.lesson is None or taught_from != memory.taught_from:
-        lesson = _teach(reader, base, [memory.objects[id] for id in chosen], [labels[id] for id in chosen], cues)
-        save_model(lesson.model, request.draft)
-        memory.lesson, memory.taught_from = lesson, taught_from
-    lesson = memory.lesson
-    answered, embeddings, measures = [], [], []
-    for id in reader.track(ids):
-        known = memory.objects[id]
-        up = lesson.model.assumed_up(known.up)
-        try:
-            found = reader.embedding(known, up), reader.measures(known, up) if any(lesson.cues) else np.zeros(COUNT)
-        except PcstudioError:
-            continue  # The file has changed or gone, which its row is about to say.
-        answered.append(id)
-        embeddings.append(found[0])
-        measures.append(found[1])
-    answers = lesson.model.conclude(NetworkOutput(None, np.stack(embeddings), None), np.stack(measures))
-    best = np.argsort(-answers.probabilities, axis=1, kind="stable")[:, :TOP]
-    accuracies = [(*choice, accuracy) for choice, accuracy in lesson.accuracies.items()]
-    doubts = {chosen[at]: likelier for at, likelier in lesson.doubts.items()}
-    fit = replies.FitSummary(len(chosen), lesson.model.classes, *lesson.cues, accuracies, doubts)
-    return replies.Refitted(fit, answered, best, np.take_along_axis(answers.probabilities, best, 1), answers.unsure)
+    base, labelled = context.model(request.model), list(request.labels)
+    chosen = [labelled[at] for at in teaching.choose_examples(list(request.labels.values()))]
+    taught_from = (
+        [memory.examples[id] for id in chosen],
+        [request.labels[id] for id in chosen],
+        request.size,
+        request.up,
+    )
+    if memory.result is None or taught_from != memory.taught_from:
+        result = teaching.teach_examples(base, *taught_from, context.monitor)
+        save_model(result.model, request.draft)
+        memory.result, memory.taught_from = result, taught_from
+    result, backbone, found = memory.result, backbone_of(base), {}
+    for id in context.monitor.track("Answering", request.ids):
+        example = memory.examples[id]
+        up = assumed_up(result.model.card, example.up)
+        with suppress(PcstudioError):  # The file has changed or gone, which its row is about to say.
+            found[id] = example.embedding(backbone, up), example.measures(up) if any(result.cues) else np.zeros(COUNT)
+    embeddings, measures = map(np.stack, zip(*found.values(), strict=True))
+    answers = result.model.answer_from(NetworkOutput(None, embeddings, None), measures)
+    accuracies = [(*choice, accuracy) for choice, accuracy in result.accuracies.items()]
+    doubts = {chosen[at]: likelier for at, likelier in result.doubts.items()}
+    fit = replies.FitSummary(len(chosen), result.model.classes, *result.cues, accuracies, doubts)
+    return replies.Refitted(fit, list(found), *answers.ranking(), answers.unsure)
 
 
 @requests.FindGroups.handler
 def _find_groups(request: requests.FindGroups, context: Context) -> list[list[str]]:
     if not (ids := request.ids) or (memory := _recall(request.session, ids)) is None:
         return []
-    objects = [memory.objects[id] for id in ids]
+    objects = [memory.examples[id] for id in ids]
     if objects != memory.grouped:
-        embeddings = np.stack([next(iter(known.found.values())) for known in objects])
+        embeddings = np.stack([memory.embeddings[id] for id in ids])
         memory.groups, memory.grouped = [[ids[at] for at in group] for group in find_groups(embeddings)], objects
     return memory.groups
 
@@ -112,10 +93,10 @@ def _find_groups(request: requests.FindGroups, context: Context) -> list[list[st
 @requests.MeasureAhead.handler
 def _measure_ahead(request: requests.MeasureAhead, context: Context) -> None:
     if memory := _recall(request.session, request.ids):
-        reader = _Reader(context, context.model(request.model))
-        for known in reader.track([memory.objects[id] for id in request.ids]):
+        for example in [memory.examples[id] for id in request.ids]:
+            context.check()
             with suppress(PcstudioError):
-                reader.measures(known, known.up)
+                example.measures(example.up)
 
 
 @requests.SaveModel.handler
@@ -123,46 +104,6 @@ def _save(request: requests.SaveModel, context: Context) -> None:
     teaching.save_taught(context.model(request.draft), Path(request.folder))
 
 
-class _Reader:
-    def __init__(self, context: Context, base: Model) -> None:
-        self._context = context
-        self._backbone = teaching.backbone_of(base)
-
-    def track(self, items: Sequence) -> Iterator:
-        for item in self._context.monitor.track("Teaching", items):
-            self._context.check()
-            yield item
-
-    def embedding(self, known: _Object, up: Up | None) -> np.ndarray:
-        return known.get("embedding", up, lambda: self._backbone.embed([self._shape(known)], up)[0])
-
-    def measures(self, known: _Object, up: Up | None) -> np.ndarray:
-        """A head that was taught without up ignores the upright measures, so one set serves both."""
-        up = known.up if up is None else up
-        return known.get("measures", up, lambda: measure(self._shape(known), up))
-
-    def features(self, known: _Object, up: Up | None, copied: bool) -> Features:
-        if copied:
-            return known.get("copies", up, lambda: teaching.describe(self._backbone, [self._shape(known)], up, True))
-        return Features(self.embedding(known, up)[None, None], self.measures(known, up)[None, None])
-
-    def _shape(self, known: _Object) -> PreparedCloud:
-        return self._context.shape(known.source, self._backbone)
-
-
 def _recall(session: str, ids: list[str]) -> _Memory | None:
     memory = _memories.get(session)
-    return memory if memory and all(id in memory.objects for id in ids) else None
-
-
-def _teach(reader: _Reader, base: Model, examples: list[_Object], labels: list[str], cues: dict) -> TeachResult:
-    copied = teaching.wants_copies(base, len(examples))
-
-    def features(told: bool) -> Features:
-        each = [reader.features(known, known.up if told else None, copied) for known in reader.track(examples)]
-        return Features(*map(np.concatenate, zip(*each, strict=True)))
-
-    ups = [up_vector(known.up) for known in examples if known.up is not None]
-    if len(ups) < len(examples):
-        return teaching.teach(base, labels, features(False), **cues)
-    return teaching.teach(base, labels, features(False), features(True), AXES[np.abs(sum(ups)).argmax()], **cues)
+    return memory if memory and all(id in memory.examples for id in ids) else None

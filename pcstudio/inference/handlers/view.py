@@ -45,5 +45,5 @@ def _export(request: requests.ExportCloud, context: Context) -> None:
     if not np.array_equal(rotation, np.eye(3)):
         cloud = cloud.in_lengths() if request.points is None else cloud
         normals = None if cloud.normals is None else (cloud.normals @ rotation.T).astype(np.float32)
-        cloud = replace(cloud, points=(cloud.points - centre) @ rotation.T + centre, normals=normals)
+        cloud = replace(cloud, points=(cloud.points - centre) @ rotation.T + centre, normals=normals, up=None, wkt="")
     write_ply(request.path, cloud)

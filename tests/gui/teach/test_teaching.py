@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 import pcstudio
+from pcstudio.datasets.layouts import list_dataset
 from pcstudio.geometry.examples import generate
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.inference.requests import Forget
@@ -159,3 +160,22 @@ def test_closing_the_window_waits_for_a_sort(studio, drop, wait, scans, tmp_path
     assert not studio.window.close() and "closes when that is done" in studio.notices.texts[-1]
     wait(lambda: not studio.window.isVisible())
     assert sorted(path.name for path in tmp_path.glob("sorted/*/*")) == sorted(scans[1])
+
+
+def test_fine_tuning_keeps_every_class_name_and_the_up_axis(studio, drop, wait, scans):
+    names = ["Car", "car", "a/b: c?", "test"]
+    studio.workspace.set_up("-y")
+    ids, bar = drop(studio, scans[0]), studio.window.teach_bar
+    studio.workspace.set_labels(dict(zip(ids, names * 2, strict=False)))
+    bar.action.trigger()
+    wait(lambda: bar.teaching.fit)
+    bar.outputs.fine_tune()
+    wait(lambda: studio.drawer.open_dock)
+    form = studio.drawer.open_dock.widget.form
+    listing = list_dataset(form.dataset.dataset)
+    assert [item.label for item in listing.items] == names * 2
+    assert (len(listing.read(listing.items[0]).points), form.up.currentData(), form.fine_tune.isChecked()) == (
+        400,
+        "-y",
+        True,
+    )

@@ -80,6 +80,16 @@ def test_the_monitor_overlays_runs_and_names_damage(open_studio, wait):
     assert "job.json is damaged" in page.header.trouble.text() and not page.header.resume.isVisible()
 
 
+def test_the_form_offers_the_teachers_that_suit_the_model(studio):
+    form = open_page(studio, TRAINING).form
+    form.fill("demo", "moment")
+    (action,) = form.teachers.menu().actions()
+    action.trigger()
+    assert (form.teachers.text(), form._job({}).teachers) == ("moment", ("moment",))
+    form.model.choose("dagcn")
+    assert (form.teachers.isEnabled(), form._job({}).teachers) == (False, ())
+
+
 def test_smoothing_keeps_the_level_and_bounds_the_points():
     epochs, values = smoothed(np.arange(10_000), np.tile([0.0, 2.0], 5000), 0.5)
     assert len(epochs) <= 400 and epochs[-1] == 9999 and values == pytest.approx(1, abs=0.01)

@@ -1,0 +1,13 @@
+BEGIN TRANSACTION;
+CREATE TABLE objects (id TEXT PRIMARY KEY, position INTEGER, place TEXT, reading TEXT, label TEXT);
+INSERT INTO "objects" VALUES('5d500c32463c02a0',1799070389299292,'["/data/scans/crates/crate.npy", "file", "", "crate.npy", "", null, "crates", true]','[[96128, 1799070389086339466], [4000, false, [1.0, 1.0, 1.0], 0.6455144671423184, false, false, false, 0, "8f869d150cddebc7"]]','"caisse \u00e0 outils"');
+INSERT INTO "objects" VALUES('250a8ac0c757b1d8',1799070389303917,'["/data/scans/room.npy", "file", "", "room.npy", "", null, "scans", false]','[[912128, 1799070389092295144], [38000, false, [4.999649999990652, 3.9998607999950764, 1.0], 1.7891311078291434, true, false, false, 0, "2d6d97295f11dabb"]]','""');
+INSERT INTO "objects" VALUES('c90499991031e726',1799070395593069,'["/data/scans/room.npy", "scenes", "/data/pcstudio/workspace/scenes/4c48431207d07db4d0cf911d.npz", "room #1", "250a8ac0c757b1d8", [0.0, 0.0, 1.0], "", false]','[[912128, 1799070389092295144], [3315, false, [0.5, 0.5, 0.9919934999998077], 0.4220848240913455, false, false, false, 0, "2d6d97295f11dabb"]]','"shelf"');
+INSERT INTO "objects" VALUES('7d2165f7d7d53888',1799070395593070,'["/data/scans/room.npy", "scenes", "/data/pcstudio/workspace/scenes/b4106cde7856eeca73dfd8f9.npz", "room #2", "250a8ac0c757b1d8", [0.0, 0.0, 1.0], "", false]','[[912128, 1799070389092295144], [3311, false, [0.8, 0.8, 0.7924911999998585], 0.5049688798709129, false, false, false, 0, "2d6d97295f11dabb"]]','""');
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT);
+INSERT INTO "settings" VALUES('"model"','"dagcn"');
+INSERT INTO "settings" VALUES('"up"','"z"');
+INSERT INTO "settings" VALUES('"answer_keys"','["c820c35e25b3b864", "4a56578464a96ae2", "3330765c56a97dad"]');
+INSERT INTO "settings" VALUES('"theme"','"Dark"');
+INSERT INTO "settings" VALUES('"labels"','["shelf", "caisse \u00e0 outils"]');
+COMMIT;
