@@ -21,6 +21,7 @@ from pcstudio.workspace.session import Session
 
 
 def application() -> QApplication:
+    """The one QApplication, set up so that VTK can draw in it."""
     request_format()
     existing = QApplication.instance()
     app = existing if isinstance(existing, QApplication) else QApplication(["pcstudio"])
@@ -33,6 +34,7 @@ def application() -> QApplication:
 
 
 def run(paths: list[Path], session: Session) -> int:
+    """Opens the window with these files, and gives the exit status once it has closed."""
     app = application()
     window = Window(session)
 

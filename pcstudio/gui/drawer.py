@@ -14,6 +14,8 @@ _SHARE = 0.53
 
 
 class Dock:
+    """One page of the drawer, with its button for the status bar."""
+
     def __init__(self, drawer: "Drawer", title: str, icon: str, build: Callable[[], QWidget]) -> None:
         self.title = title
         self.widget: QWidget | None = None
@@ -45,6 +47,8 @@ class Dock:
 
 
 class Drawer(QSplitter):
+    """A splitter with the stage above, and the open dock, if any, below."""
+
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self.open_dock: Dock | None = None

@@ -19,6 +19,8 @@ _PNG = "PNG (*.png)"
 
 
 class Exports:
+    """Adds them to the Export menu. Each asks for its file first."""
+
     def __init__(self, studio: Studio) -> None:
         self._studio, workspace = studio, studio.workspace
         studio.menus.add_export("Table as CSV…", self.table, enabled=lambda: bool(workspace.entries), keys="Ctrl+E")

@@ -30,6 +30,7 @@ _SHEET = {
 
 
 def show_help(parent: QWidget) -> None:
+    """Opens the sheet beside the window, without blocking it."""
     dialog = QDialog(parent)
     dialog.setWindowTitle("Mouse and keys – pcstudio")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

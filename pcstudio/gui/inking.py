@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QImage
 
 
 def inked(view: np.ndarray, ink: QColor) -> QImage:
+    """`view` runs from 0 to 1 with row 0 at the bottom, and becomes the ink's opacity."""
     rgba = np.full((*view.shape, 4), ink.getRgb(), np.uint8)
     rgba[..., 3] = 255 * view[::-1].clip(0, 1)
     return QImage(rgba.data, view.shape[1], view.shape[0], QImage.Format.Format_RGBA8888).copy()

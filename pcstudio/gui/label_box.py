@@ -9,6 +9,8 @@ from pcstudio.workspace.wording import counted
 
 
 class LabelBox(QLineEdit):
+    """Enter labels the selection and lists all objects again; Esc gives up."""
+
     ended = Signal(bool)
     """Whether a label was given."""
 

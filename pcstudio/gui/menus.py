@@ -13,6 +13,8 @@ Condition = Callable[[], object]
 
 
 class Menus:
+    """An action's `enabled` is a condition, tested when its menu opens or its key is pressed."""
+
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
         self._conditions: dict[QAction, Condition] = {}

@@ -20,6 +20,8 @@ _READING = {
 
 
 class ModelPicker(QComboBox):
+    """The shipped models, the user's own, and a way to open any model's folder."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(maxVisibleItems=20)
         self._studio = studio

@@ -17,6 +17,8 @@ _RETRIES = 40
 
 
 class ProgressItem(QWidget):
+    """One piece of work in the status bar, with a button if it can be cancelled."""
+
     def __init__(self, text: str, cancel: Callable[[], object] | None) -> None:
         super().__init__()
         self.text = ElidedLabel(text)
@@ -44,6 +46,8 @@ class ProgressItem(QWidget):
 
 
 class Status(QStatusBar):
+    """Follows classifying, writes and the model's loading by itself; other work calls `start`."""
+
     def __init__(self, session: Session, inspection: Inspection, dock_buttons: QHBoxLayout) -> None:
         super().__init__(sizeGripEnabled=False)
         self._inspection = inspection

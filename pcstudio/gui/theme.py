@@ -14,6 +14,8 @@ _STYLE = Path(__file__).with_name("style")
 
 
 class Colors(NamedTuple):
+    """A theme's colours by role, as hex strings."""
+
     dark: bool
     window: str
     panel: str
@@ -106,10 +108,12 @@ _theme = _Theme()
 
 
 def colors() -> Colors:
+    """Those in effect now; read them when painting, since the theme can change."""
     return _theme.colors
 
 
 def apply(choice: str = "System") -> None:
+    """Restyles the whole application with one of `CHOICES`."""
     if choice == _theme.choice:
         return
     if not _theme.choice:
@@ -126,6 +130,7 @@ def watch(owner: QObject, callback: Callable[[], object]) -> None:
 
 
 def icon(name: str, role: str = "text") -> QIcon:
+    """A Material Design icon in that role's colour, which follows the theme."""
     return qtawesome.icon(name, color=_theme.inks[role], color_disabled=_theme.inks["faint"])
 
 

@@ -44,12 +44,14 @@ def percent(share: float) -> str:
 
 
 def scaled_font(font: QFont, scale: float) -> QFont:
+    """A copy at that multiple of its size."""
     scaled = QFont(font)
     scaled.setPointSizeF(font.pointSizeF() * scale)
     return scaled
 
 
 def set_role(widget: QWidget, role: str) -> None:
+    """Picks another of the style sheet's variants for a widget that is already shown."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.style().unpolish(widget)
@@ -64,6 +66,7 @@ def _dress(widget: QLabel, role: str) -> None:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """`role` names a variant of the style sheet, such as "muted" or "heading"."""
     widget = QLabel(text)
     _dress(widget, role)
     widget.setWordWrap(wrap)
@@ -104,6 +107,7 @@ def _wire(widget: QAbstractButton, tip: str, callback: Callback | None) -> None:
 
 
 def button(text: str, icon: str = "", callback: Callback | None = None, role: str = "", tip: str = "") -> QPushButton:
+    """A push button; `icon` is a qtawesome name, or ""."""
     widget = QPushButton(plain_caption(text))
     widget.setProperty("role", role)
     if icon:
@@ -115,6 +119,7 @@ def button(text: str, icon: str = "", callback: Callback | None = None, role: st
 def tool_button(
     icon: str, tip: str, callback: Callback | None = None, checkable: bool = False, text: str = "", role: str = ""
 ) -> QToolButton:
+    """A flat button with an icon, a text, or both."""
     widget = QToolButton()
     widget.setProperty("role", role)
     widget.setCheckable(checkable)
@@ -131,6 +136,7 @@ def tool_button(
 
 
 def picker(name: str, tip: str = "", characters: int = 0) -> QComboBox:
+    """An empty combo box; `name` is for a screen reader."""
     dress_picker(widget := QComboBox(), name, tip, characters)
     return widget
 
@@ -146,6 +152,7 @@ def dress_picker(widget: QComboBox, name: str, tip: str = "", characters: int = 
 
 
 def slider(name: str, low: int, high: int, tip: str = "") -> QSlider:
+    """A horizontal one, which a click does not give the keyboard."""
     widget = QSlider(Qt.Orientation.Horizontal)
     widget.setRange(low, high)
     widget.setAccessibleName(name)
@@ -167,6 +174,7 @@ def claim_drops(window: QWidget) -> None:
 
 
 def dot_icon(color: QColor) -> QIcon:
+    """A class's colour as a round icon."""
     pixmap = QPixmap(32, 32)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
@@ -196,11 +204,13 @@ def row(*items: QWidget | QLayout | None, spacing: int = 6) -> QHBoxLayout:
 
 
 def column(*items: QWidget | QLayout | None, spacing: int = 6) -> QVBoxLayout:
+    """None is a stretch, as in `row`."""
     _fill(layout := QVBoxLayout(), items, spacing)
     return layout
 
 
 def frame(layout: QLayout, role: str = "", margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QFrame:
+    """A widget around a layout; margins run left, top, right, bottom."""
     widget = QFrame()
     widget.setProperty("role", role)
     layout.setContentsMargins(*margins)
@@ -209,6 +219,7 @@ def frame(layout: QLayout, role: str = "", margins: tuple[int, int, int, int] = 
 
 
 def spacer() -> QWidget:
+    """Pushes what follows it in a toolbar to the right."""
     widget = QWidget()
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     return widget

@@ -68,6 +68,8 @@ def _bytes_in(cloud: Cloud) -> int:
 
 
 class Caches:
+    """Shared by all requests, for the life of the process."""
+
     def __init__(self) -> None:
         self.models = LruCache(5)
         # A small cloud is read again in a moment, so it weighs enough to keep their number low.

@@ -35,6 +35,8 @@ class Facts(NamedTuple):
     up: SignedAxis | None = None
     """As the file states it."""
     fields: tuple[str, ...] = ()
+    on_support: bool = False
+    """It stands on a patch of floor or a turntable, which is left out."""
 
 
 class Result(NamedTuple):

@@ -91,6 +91,12 @@ class WeighPoints(Inspect[np.ndarray]):
     budget: int
 
 
+class FindSupport(Inspect[np.ndarray]):
+    """A mask of the points that `DrawPoints` gives: those of the floor or turntable that the model did not see."""
+
+    budget: int
+
+
 class FindNeighbours(Inspect[replies.Neighbours]):
     """One point's neighbours in space and in the auto-encoder's feature space."""
 
@@ -221,7 +227,7 @@ class PreviewSplit(SceneRequest[replies.SceneOverlay]):
     drawn: np.ndarray
 
 
-class Split(SceneRequest[replies.Parts]):
+class SplitIntoParts(SceneRequest[replies.Parts]):
     """Splits the scene into records in `folder`, which take the place of the `old` ones."""
 
     up: SignedAxis | None

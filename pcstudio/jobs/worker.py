@@ -11,9 +11,10 @@ from filelock import FileLock, Timeout
 
 from pcstudio.errors import PcstudioError
 from pcstudio.jobs.folder import JobFolder
+from pcstudio.jobs.log import describe
 from pcstudio.monitor import Halted, HaltRequest, Monitor
 from pcstudio.settings.base import legible
-from pcstudio.settings.events import Event, State, Status, describe
+from pcstudio.settings.events import Event, State, Status
 from pcstudio.settings.job import CHECKPOINT_FILE
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeAlias
 
+from pcstudio.jobs.log import describe, duration
 from pcstudio.monitor import Monitor
-from pcstudio.settings.events import Begun, Event, Progress, State, Step, describe, duration
+from pcstudio.settings.events import Begun, Event, Progress, State, Step
 
 ShowProgress: TypeAlias = bool | Monitor
 """Whether to show bars and notes on standard error, or a monitor that takes the events instead."""

@@ -29,6 +29,8 @@ Recalled = tuple[str, Stamp, Facts, Result, np.ndarray]
 
 
 class Cache:
+    """Answers are kept under a key for the model and the settings that gave them."""
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
         self._database: Database | None = None

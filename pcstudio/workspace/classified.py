@@ -22,7 +22,7 @@ from pcstudio.workspace.signal import Signal
 
 _KEPT_KEYS = 8
 _VERSION = version("pcstudio")
-_METHOD = 2
+_METHOD = 3
 """Raise it whenever reading, preparing or classifying changes within a release, so that no old answer is served."""
 
 

@@ -18,6 +18,8 @@ _IN_FLIGHT = 2
 
 
 class Classifier:
+    """The queue. A batch that crashes the process is retried one object at a time."""
+
     def __init__(self, workspace: Workspace, client: Client, complain: Callable[[str], object]) -> None:
         self.progressed: Signal[[]] = Signal()
         self.switched: Signal[[]] = Signal()

@@ -17,6 +17,8 @@ Ids = list[str]
 
 
 class Collection:
+    """Entries by id, with undo. `complain` is told of trouble with saving, from any thread."""
+
     def __init__(self, folder: Path, complain: Callable[[str], object]) -> None:
         self.folder = folder
         self.history = History()

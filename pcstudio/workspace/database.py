@@ -16,7 +16,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class NewerFormat(Exception):
-    pass
+    """The file is from a later pcstudio, and must not be written to."""
 
 
 def as_tuples(values: list[Any]) -> tuple[Any, ...]:
@@ -39,6 +39,8 @@ def set_aside(path: Path) -> Path:
 
 
 class Database:
+    """Creates the schema if the file is new or of an earlier `version`. Failed writes are tried again."""
+
     def __init__(self, path: Path, version: int, schema: str, on_error: Callable[[sqlite3.Error], object]) -> None:
         """`on_error` is called on the writing thread, once for each spell of failures."""
         self.path = path

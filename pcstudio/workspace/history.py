@@ -16,6 +16,8 @@ class _Step(NamedTuple):
 
 
 class History:
+    """Keeps the last `DEPTH` steps, until the window closes."""
+
     def __init__(self) -> None:
         self._done: deque[_Step] = deque(maxlen=DEPTH)
         self._undone: list[_Step] = []

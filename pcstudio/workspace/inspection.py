@@ -18,6 +18,8 @@ from pcstudio.workspace.signal import Signal
 
 
 class Inspection:
+    """Follows the current row. Nothing that it does changes a row or a file."""
+
     def __init__(self, session: Session, budget: int) -> None:
         self.budget = budget
         """The most points to draw."""
@@ -109,6 +111,11 @@ class Inspection:
         """How much each drawn point counted."""
         return self._detail(requests.WeighPoints(*self.question(), self.budget)) if self._subject else None
 
+    def support(self) -> np.ndarray | None:
+        """A mask of the drawn points that were left out as floor. Unlike the others, it outlasts a perturbation."""
+        facts = self._workspace.entries[self._subject or ""].facts if self.shows_subject else None
+        return self._detail(requests.FindSupport(*self.question(), self.budget)) if facts and facts.on_support else None
+
     def neighbours(self, point: int) -> Neighbours | None:
         """Those of the last point asked for, until this one's arrive."""
         return self._detail(requests.FindNeighbours(*self.question(), point), point=point) if self._subject else None
@@ -161,19 +168,22 @@ class Inspection:
     def _start_over(self) -> None:
         self._client.cancel(requests.ClassifyPerturbed, requests.PredictUp)
         self._answering, self.outcome = False, None
+        self._forget_details(requests.FindSupport)
         self.started_over.emit()
         self.outcome_changed.emit()
         self._try(self.perturbation, self.seed)
 
     def _try(self, perturbation: Perturbation, seed: int = 0) -> None:
         self.perturbation, self.seed = perturbation, seed
-        self._forget_details()
+        self._forget_details(*self._asked.keys() - {requests.FindSupport})
         self.perturbation_changed.emit()
         self._answer()
 
-    def _forget_details(self) -> None:
-        self._client.cancel(*self._asked)
-        self._asked, self._details = {}, {}
+    def _forget_details(self, *kinds: type) -> None:
+        self._client.cancel(*kinds)
+        for kind in kinds:
+            self._asked.pop(kind, None)
+            self._details.pop(kind, None)
         self.details_changed.emit()
 
     def _answer(self) -> None:

@@ -9,6 +9,8 @@ NEIGHBOURS = 5
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """A projection by principal axes, and optionally by t-SNE's anchors."""
+
     mean: np.ndarray
     spread: np.ndarray
     axes: np.ndarray

@@ -8,6 +8,8 @@ from pcstudio.inference.source import Source, Stamp
 
 @dataclass(slots=True, eq=False)
 class Entry:
+    """A row of the table. Its id stays the same when its file moves or changes."""
+
     source: Source
     name: str
     parent: str = ""

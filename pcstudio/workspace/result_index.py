@@ -8,6 +8,8 @@ from pcstudio.inference.replies import Result
 
 
 class ResultIndex:
+    """By object id. The matrix makes the search for similar objects one product."""
+
     def __init__(self) -> None:
         self.results: dict[str, Result] = {}
         self._ids: list[str] = []

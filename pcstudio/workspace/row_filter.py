@@ -35,6 +35,8 @@ def _natural(name: str) -> str:
 
 @dataclass
 class RowFilter:
+    """An object is listed if it is in `subset`, has the `status`, and matches every word of `search`."""
+
     search: str = ""
     status: str = "All"
     subset: frozenset[str] | None = None

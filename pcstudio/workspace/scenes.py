@@ -17,10 +17,12 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 
 def records_folder(workspace: Workspace) -> Path:
+    """Where the files that say which points make each object are kept."""
     return workspace.folder / RECORDS
 
 
 def parts_of(workspace: Workspace, scene: str) -> list[Entry]:
+    """The scene's objects, by number."""
     children = (workspace.entries[id] for id in workspace.children(scene))
     return sorted((entry for entry in children if entry.source.kind == KIND), key=lambda part: part.number)
 
@@ -38,6 +40,7 @@ def selected_parts(workspace: Workspace) -> list[Entry]:
 
 
 def new_part(scene: Entry, item: str, number: int, up: Vector, label: str = "") -> Entry:
+    """An entry, not yet added, for the object whose record is `item`."""
     name = f"{Path(scene.name).stem} #{number}"
     return Entry(Source(scene.source.path, KIND, item), name, scene.id, up, label)
 
@@ -50,6 +53,7 @@ def changed_part(scene: Entry, part: Entry, item: str) -> Entry:
 
 
 def up_of(part: Entry) -> Vector:
+    """The direction that the object's scene was split under."""
     assert isinstance(part.up, tuple)
     return part.up
 

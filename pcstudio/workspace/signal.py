@@ -7,6 +7,8 @@ P = ParamSpec("P")
 
 
 class Signal(Generic[P]):
+    """Calls its callbacks at once, in the order of their connecting."""
+
     def __init__(self) -> None:
         self._callbacks: list[Callable[P, object]] = []
 

@@ -54,12 +54,12 @@ class SceneEditor:
         folder, records = str(scenes.records_folder(workspace)), [part.source.item for part in old if part.label]
         self.abandon()
         self._client.send(
-            requests.Split(workspace.row(id).source, up, controls, folder, records), add, failed, latest=True
+            requests.SplitIntoParts(workspace.row(id).source, up, controls, folder, records), add, failed, latest=True
         )
 
     def abandon(self) -> None:
         """Gives up a preview or a split that is under way."""
-        self._client.cancel(requests.PreviewSplit, requests.Split)
+        self._client.cancel(requests.PreviewSplit, requests.SplitIntoParts)
 
     def overlay(self, shown: Shown | None, parts: list[Entry], done: Callable[[SceneOverlay], object]) -> None:
         """Which of these objects each point on screen belongs to. It supersedes the last such question."""

@@ -30,6 +30,8 @@ _BAD_ROW = (ValueError, TypeError)
 
 
 class Store:
+    """Loads `entries` and `settings` as it opens, salvaging what it can of a damaged file."""
+
     def __init__(self, folder: Path, complain: Callable[[str], object]) -> None:
         self.entries: list[Entry] = []
         self.settings: dict[str, Any] = {}

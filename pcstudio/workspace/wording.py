@@ -2,6 +2,7 @@
 
 
 def counted(number: int, noun: str) -> str:
+    """As in "1 file" and "1,200 files"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

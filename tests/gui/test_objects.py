@@ -193,7 +193,7 @@ def test_rounds_of_load_rotate_and_remove_leave_nothing_behind(studio, drop, exa
 
 
 def test_the_panel_shows_what_a_file_says_and_a_unit_serves_one_that_says_none(studio, drop, wait, tmp_path):
-    box = np.random.default_rng(0).random((500, 3)) * [10, 10, 20]
+    box = np.random.default_rng(0).random((500, 3)).round(1) * [10, 10, 20]
     wkt = pyproj.CRS(2263).to_wkt()
     survey = Cloud(box + np.array([1e6, 2e5, 0]), unit="us-ft", up="z", wkt=wkt, fields={"grade": np.arange(500)})
     write_ply(tmp_path / "a.ply", survey)

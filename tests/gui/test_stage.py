@@ -216,3 +216,16 @@ def test_a_user_s_own_auto_encoder_draws_its_own_rebuilt_cloud_and_views(studio,
         < 0.01
         < abs(rebuilt.generated - shipped.generated_views).max()
     )
+
+
+def test_the_floor_that_was_left_out_is_grey(studio, drop, wait, tmp_path):
+    chair = surface_points(generate("chair"), 2000)[0]
+    disc = np.random.default_rng(0).uniform(-1, 1, (2500, 3)) * [1, 1, 0]
+    floor = disc[np.linalg.norm(disc, axis=1) < 1] * np.ptp(chair) + [*chair.mean(0)[:2], chair[:, 2].min()]
+    np.save(tmp_path / "scan.npy", np.vstack([floor, chair]))
+    drop(studio, tmp_path / "scan.npy")
+    view, answer = studio.viewport.view, studio.window.side.answer
+    wait(lambda: view.panes and "left out" in view.panes[0].note)
+    grey = (view.panes[0].colors == view.panes[0].colors[studio.viewport.shown.indices.argmin()]).all(axis=1)
+    assert (grey == (studio.viewport.shown.indices < len(floor))).mean() > 0.97
+    assert answer.headline.text() == "chair" and "floor" in answer.remarks.text()

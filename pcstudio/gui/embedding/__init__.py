@@ -6,6 +6,8 @@ from pcstudio.gui.studio import Studio
 
 
 def install(studio: Studio) -> None:
+    """Adds the Embedding dock and its export. Their code loads on first use."""
+
     def build() -> QWidget:
         from pcstudio.gui.embedding.panel import EmbeddingPanel
 

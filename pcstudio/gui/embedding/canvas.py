@@ -17,6 +17,8 @@ _CARD_WIDTH, _THUMBNAIL = 230, 64
 
 
 class MapCanvas(QWidget):
+    """Draws a `MapPicture`. `describe` gives a row's thumbnail and lines for the card under the pointer."""
+
     clicked = Signal(int, bool)
     """A row or -1, and whether it adds to the selection."""
     lassoed = Signal(list, bool)

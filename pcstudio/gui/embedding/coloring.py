@@ -24,6 +24,8 @@ UNSURE, UNLABELLED, NO_ANSWER = (True, "unsure"), (True, "no label"), (True, "no
 
 
 class Category(NamedTuple):
+    """One entry of the legend, with the map's rows that belong to it."""
+
     key: Key
     color: QColor
     rows: np.ndarray

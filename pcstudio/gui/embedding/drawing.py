@@ -38,6 +38,8 @@ class MapExtent(NamedTuple):
 
 @dataclass(eq=False)
 class MapPicture:
+    """All that the map shows: the objects, the model's own classes behind them, and rotated copies."""
+
     places: np.ndarray = field(default_factory=_NOWHERE.copy)
     categories: list[Category] = field(default_factory=list)
     listed: np.ndarray | None = None
@@ -53,6 +55,7 @@ class MapPicture:
 
 
 def paint_map(painter: QPainter, area: QRectF, picture: MapPicture, view: MapExtent) -> None:
+    """For the screen and for exports alike."""
     colors, pixels = theme.colors(), view.pixels(picture.places, area)
     smooth = len(pixels) <= MOST_ROUND
     painter.fillRect(area, QColor(colors.canvas))
@@ -88,6 +91,7 @@ def paint_map(painter: QPainter, area: QRectF, picture: MapPicture, view: MapExt
 
 
 def paint_legend(painter: QPainter, area: QRectF, categories: list[Category]) -> None:
+    """For exports; on screen the legend is a widget."""
     painter.fillRect(area, QColor(theme.colors().canvas))
     metrics = painter.fontMetrics()
     for line, (key, color, rows) in enumerate(categories):

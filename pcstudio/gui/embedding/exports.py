@@ -18,6 +18,7 @@ _PNG_SCALE = 2
 
 
 def export_png(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
+    """Asks for a file, and saves the map with its legend at twice the screen's resolution."""
     if path := studio.ask_save_path("Export the map", "embedding.png", "PNG (*.png)"):
         image = QImage(_page(picture).size().toSize() * _PNG_SCALE, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(_PNG_SCALE)
@@ -27,6 +28,7 @@ def export_png(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
 
 
 def export_svg(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
+    """Asks for a file, and saves the map with its legend as vectors."""
     if path := studio.ask_save_path("Export the map", "embedding.svg", "SVG (*.svg)"):
         svg = QSvgGenerator()
         svg.setOutputDevice(buffer := QBuffer())
@@ -39,6 +41,7 @@ def export_svg(studio: Studio, picture: MapPicture, view: MapExtent) -> None:
 
 
 def export_embeddings(studio: Studio) -> None:
+    """Asks for a file, and saves every object's embedding with its name, label and class."""
     from pcstudio.tasks.results import save_embeddings
 
     workspace = studio.workspace
@@ -54,6 +57,7 @@ def export_embeddings(studio: Studio) -> None:
 
 
 def export_names(studio: Studio) -> None:
+    """Asks for a file, and lists the selected objects in it."""
     workspace = studio.workspace
     if path := studio.ask_save_path("Export the selected files' names", "selected.csv", "CSV (*.csv)"):
         rows = [(entry.source.path, entry.name) for id, entry in workspace.entries.items() if id in workspace.selected]

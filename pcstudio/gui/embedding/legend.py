@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class MapLegend(QTreeWidget):
+    """The categories with their counts. A click lists only that one in the table."""
+
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(columnCount=2)
         self.setHeaderHidden(True)

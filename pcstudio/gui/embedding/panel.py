@@ -25,6 +25,8 @@ _LASSO = "Lasso"
 
 
 class EmbeddingPanel(QWidget):
+    """Does no work while it is hidden."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio

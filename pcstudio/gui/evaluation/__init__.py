@@ -11,6 +11,8 @@ _ICON = "mdi6.grid"
 
 
 def install(studio: Studio) -> None:
+    """Adds the Evaluation dock and its tool. The page's code loads on first use."""
+
     def build() -> QWidget:
         from pcstudio.gui.evaluation.form import EvaluationForm
         from pcstudio.gui.evaluation.results import Results

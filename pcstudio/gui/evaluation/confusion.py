@@ -17,6 +17,8 @@ _MISTAKES = 30
 
 
 class Confusion(QWidget):
+    """One or two matrices side by side. Picking a cell puts its objects in the table."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio

@@ -29,6 +29,8 @@ _PROTOCOLS: dict[Protocol, str] = {
 
 
 class EvaluationForm(QWidget):
+    """Launches `pcstudio evaluate` as a job, and emits `started` with it."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.started: Signal[[Watched]] = Signal()

@@ -17,6 +17,8 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
 class Matrix(QWidget):
+    """Emits `picked` with a cell's true class and answer, by number."""
+
     picked = Signal(int, int)
 
     def __init__(self) -> None:

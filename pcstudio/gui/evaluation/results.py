@@ -14,6 +14,8 @@ from pcstudio.gui.widgets import column, frame, label, row, set_role
 
 
 class Robustness(QWidget):
+    """A chart of accuracy for each kind of damage, with a line a model."""
+
     def __init__(self) -> None:
         super().__init__()
         self.charts = {damage: Chart(title) for damage, title in DAMAGE_TITLES.items()}
@@ -38,6 +40,8 @@ class Robustness(QWidget):
 
 
 class Results(QTabWidget):
+    """The tabs of one job, of which only the log shows until it has ended."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.evaluation: Evaluation | None = None

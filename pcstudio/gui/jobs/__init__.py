@@ -10,6 +10,7 @@ TRAINING, EVALUATION = "Training", "Evaluation"
 
 
 def open_page(studio: Studio, title: str) -> Any:
+    """Opens that dock, and gives its `JobsPage`."""
     return studio.drawer.docks[title].open()
 
 

@@ -44,6 +44,8 @@ class Choice(QComboBox):
 
 
 class DatasetChoice(Choice):
+    """The recent data sets, the demo, and ways to browse for another."""
+
     chosen = Signal()
 
     def __init__(self, studio: Studio) -> None:
@@ -91,6 +93,7 @@ class DatasetChoice(Choice):
 
 
 def up_choice() -> Choice:
+    """A data set's up axis, or None for the layout's own."""
     tip = "Which axis of the data set points up. Automatic takes the layout's own, and z for a folder of files."
     return Choice("Up axis", {"Automatic": None, **{axis: axis for axis in SIGNED_AXES}, "Unknown": "unknown"}, tip)
 
@@ -116,6 +119,7 @@ def model_choices(studio: Studio) -> dict[str, object]:
 
 
 def check_box(text: str, checked: bool = False, tip: str = "") -> QCheckBox:
+    """With its tip as plain text."""
     box = QCheckBox(text)
     box.setChecked(checked)
     box.setToolTip(plain_tip(tip))
@@ -123,6 +127,7 @@ def check_box(text: str, checked: bool = False, tip: str = "") -> QCheckBox:
 
 
 def form_of(*rows: tuple[str, QWidget]) -> QGridLayout:
+    """A grid of titled fields, whose titles also name them for a screen reader."""
     form = QGridLayout()
     form.setSpacing(4)
     form.setColumnStretch(1, 1)

@@ -28,6 +28,8 @@ _ASKED: dict[HaltRequest, str] = {"pause": "Pausing…", "stop": "Stopping…", 
 
 
 class JobHeader(QWidget):
+    """Shows only the buttons that suit the job's state."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio, self._watch = studio, Watch.of(studio)

@@ -27,6 +27,8 @@ _PATH = Qt.ItemDataRole.UserRole
 
 
 class JobsPage(QWidget):
+    """Lists the jobs for which `lists` is true. `new` is the text of the button that opens the form."""
+
     def __init__(self, studio: Studio, new: str, lists: Callable[[Watched], bool], form: QWidget, view: QWidget):
         """`form` has a `started` event. `view` has `show_job`, which is called again whenever there is news."""
         super().__init__()

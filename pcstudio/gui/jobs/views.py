@@ -30,6 +30,8 @@ class _Cell(QTableWidgetItem):
 
 
 class ResultTable(QTableWidget):
+    """A read-only table that sorts by any column."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -65,6 +67,7 @@ class ResultTable(QTableWidget):
 
 
 def plain_list(name: str) -> QListWidget:
+    """A borderless list; `name` is for a screen reader."""
     listing = QListWidget()
     listing.setAccessibleName(name)
     listing.setStyleSheet("QListWidget { border: none; outline: none }")
@@ -73,6 +76,8 @@ def plain_list(name: str) -> QListWidget:
 
 
 class LogView(QPlainTextEdit):
+    """The end of a job's log. It follows new lines unless the user has scrolled up."""
+
     def __init__(self) -> None:
         super().__init__(readOnly=True)
         self.setAccessibleName("Log")
@@ -98,6 +103,7 @@ class LogView(QPlainTextEdit):
 
 
 def series_color(number: int) -> QColor:
+    """The colour that the HTML report gives that model or run."""
     return QColor(SERIES_COLORS[number % len(SERIES_COLORS)])
 
 
@@ -108,6 +114,7 @@ def line(x: ArrayLike, y: ArrayLike, color: QColor, dots: bool) -> dict[str, obj
 
 
 def pixmap_of(rgba: np.ndarray) -> QPixmap:
+    """From (height, width, 4) uint8, such as a thumbnail."""
     height, width, _ = rgba.shape
     return QPixmap.fromImage(QImage(rgba.tobytes(), width, height, QImage.Format.Format_RGBA8888).copy())
 

@@ -21,6 +21,8 @@ _READING_SECONDS = 0.05
 
 
 class Watched(Follower):
+    """A job's folder, with its description and all that its events have said so far."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(JobFolder(path))
         self.path, self.name = self.folder.path, path.name
@@ -41,6 +43,8 @@ class Watched(Follower):
 
 
 class Watch(QTimer):
+    """Polls running jobs twice a second, and looks for new ones now and then. `of` gives the window's own."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio.window, interval=500)
         self.jobs: dict[Path, Watched] = {}

@@ -1,7 +1,7 @@
 """How a job's state is put."""
 
 from pcstudio.gui.jobs.watch import Watched
-from pcstudio.settings.events import duration
+from pcstudio.jobs.log import duration
 
 
 def standing(watched: Watched) -> tuple[str, str]:
@@ -36,6 +36,7 @@ def trouble(watched: Watched) -> str:
 
 
 def share_done(watched: Watched) -> float:
+    """From 0 to 1: of the epochs once training has begun, and else of the present stage."""
     if watched.begun:
         return watched.epoch / watched.begun.epochs
     return watched.progress.done / max(watched.progress.total, 1) if watched.progress else 0

@@ -41,6 +41,7 @@ def look_down(viewport: ViewportController, into_scene: bool) -> None:
 
 
 def object_color(number: int) -> QColor:
+    """Objects with near numbers get far hues."""
     return QColor.fromHslF((0.58 + (number - 1) * _GOLDEN) % 1, 0.68, (0.52, 0.42, 0.6)[number % 3]).toRgb()
 
 

@@ -15,6 +15,8 @@ from pcstudio.workspace.wording import counted
 
 
 class Preview(QFrame):
+    """`begin` shows it for a scene. Nothing is added to the table until the user accepts."""
+
     def __init__(self, studio: Studio, editor: SceneEditor) -> None:
         super().__init__()
         self._studio, self._editor = studio, editor

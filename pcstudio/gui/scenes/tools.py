@@ -31,6 +31,8 @@ _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifie
 
 
 class SceneTools(QFrame):
+    """Also adds the Split tool, the scenes' row actions and their exports."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio, self._workspace = studio, studio.workspace

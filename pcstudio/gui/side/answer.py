@@ -16,6 +16,8 @@ _TOP = 5
 
 
 class Answer(QWidget):
+    """Under a perturbation it shows that result instead, and whether the class held."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio
@@ -115,6 +117,8 @@ class Answer(QWidget):
         if predicted and not workspace.is_scene(entry.id):
             axis = f" ({up})" if isinstance(up, str) else ""
             yield f"Stood up by {DEFAULT_MODEL}'s prediction{axis}. Set Up to overrule it."
+        if entry.facts and entry.facts.on_support and not workspace.is_scene(entry.id):
+            yield "Left out the floor or turntable that it stands on."
         if entry.facts and entry.facts.dropped:
             yield f"Left out {counted(entry.facts.dropped, 'point')} with no finite position."
         if entry.facts and entry.facts.invalid:

@@ -11,6 +11,8 @@ from pcstudio.gui.widgets import plain_tip
 
 
 class Bar(NamedTuple):
+    """`share`, from 0 to 1, is its length, and `value` the text at its end."""
+
     name: str
     share: float
     value: str
@@ -18,6 +20,8 @@ class Bar(NamedTuple):
 
 
 class Bars(QWidget):
+    """A line for each bar, painted as one widget."""
+
     def __init__(self) -> None:
         super().__init__()
         self.bars: list[Bar] = []

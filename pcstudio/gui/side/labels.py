@@ -16,6 +16,8 @@ _KEY_TEXT_PIXELS = 150
 
 
 class Labels(QWidget):
+    """A box to type in, and a button for each number key. `step_on` moves to the table's next row."""
+
     def __init__(self, studio: Studio, step_on: Callable[[], object]) -> None:
         super().__init__()
         self._studio = studio

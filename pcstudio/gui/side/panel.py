@@ -17,6 +17,8 @@ from pcstudio.workspace.state import Workspace
 
 
 class Section(QFrame):
+    """A heading that folds its body away, and remembers that across restarts."""
+
     def __init__(self, workspace: Workspace, title: str, body: QWidget) -> None:
         super().__init__()
         self.body = body
@@ -42,6 +44,8 @@ class Section(QFrame):
 
 
 class SidePanel(QScrollArea):
+    """Shows only the parts that apply to the current object."""
+
     def __init__(self, studio: Studio, step_on: Callable[[], object]) -> None:
         super().__init__(widgetResizable=True)
         self._studio = studio

@@ -16,6 +16,8 @@ _PICKED = "picked model"
 
 
 class Rotations(QWidget):
+    """The button that runs a `RotationTest`, and a bar a model for the poses that keep its class."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.test = RotationTest(studio.session, studio.inspection)

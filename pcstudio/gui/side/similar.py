@@ -13,6 +13,8 @@ COUNT = 5
 
 
 class Similar(QWidget):
+    """A row of thumbnails, each of which selects its object."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio = studio

@@ -18,6 +18,8 @@ _PAUSE_MILLISECONDS = 300
 
 
 class Views(QWidget):
+    """Asks for the generated views only while it is visible."""
+
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection

@@ -17,6 +17,8 @@ _SLIDERS = {
 
 
 class PerturbationControls(QFrame):
+    """The strip under the 3D view. It mirrors `Inspection.perturbation`, however that was set."""
+
     def __init__(self, workspace: Workspace, inspection: Inspection) -> None:
         super().__init__()
         self._workspace = workspace

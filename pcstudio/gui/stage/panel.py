@@ -27,6 +27,8 @@ _SIZE_STEPS = 6
 
 
 class StagePanel(QStackedWidget):
+    """The welcome page shows for as long as the workspace is empty."""
+
     def __init__(self, studio: Studio, save_screenshot: Callable[[], object]) -> None:
         super().__init__()
         self._studio = studio

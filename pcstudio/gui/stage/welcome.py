@@ -14,6 +14,8 @@ _FORMATS = "PLY, PCD, LAS, LAZ, E57, OBJ, OFF, STL, GLB, XYZ, CSV, NPY and more"
 
 
 class Welcome(QFrame):
+    """Invites a drop, and offers the examples."""
+
     def __init__(self, open_examples: Callable[[], object], open_files: Callable[[], object]) -> None:
         super().__init__()
         self.setProperty("role", "canvas")

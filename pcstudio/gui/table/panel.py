@@ -23,6 +23,8 @@ from pcstudio.workspace.wording import counted
 
 
 class TablePanel(QFrame):
+    """Search and filter above the table, and counts below it."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._workspace = workspace = studio.workspace

@@ -16,6 +16,8 @@ _ROOT = QModelIndex()
 
 
 class Rows(QAbstractTableModel):
+    """Holds only ids: every text is read from the workspace when it is asked for."""
+
     def __init__(self, parent: QObject, workspace: Workspace) -> None:
         super().__init__(parent)
         self.ids: list[str] = []

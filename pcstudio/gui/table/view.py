@@ -17,6 +17,8 @@ _WIDTHS_IN_DIGITS = {CLASS: 12, CONFIDENCE: 6.2, LABEL: 10}
 
 
 class ObjectTable(QTableView):
+    """Lists what the workspace's filter lets through, and turns clicks and keys into its selection."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._workspace = workspace = studio.workspace

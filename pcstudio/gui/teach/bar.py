@@ -31,6 +31,8 @@ _CUES: dict[Cue, tuple[str, str]] = {
 
 
 class TeachBar(QToolBar):
+    """Also adds the Teach tool and its exports, and offers teaching once the labels call for it."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__("Teach", movable=False)
         self._studio = studio

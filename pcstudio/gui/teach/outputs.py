@@ -13,6 +13,8 @@ from pcstudio.workspace.teaching import TeachSession
 
 
 class Outputs:
+    """Each asks the user where, and says how it went."""
+
     def __init__(self, studio: Studio, teaching: TeachSession) -> None:
         self._studio = studio
         self._teaching = teaching

@@ -10,6 +10,8 @@ _ICON = "mdi6.chart-line"
 
 
 def install(studio: Studio) -> None:
+    """Adds the Training dock and its tool, and offers each finished run as a model."""
+
     def build() -> QWidget:
         from pcstudio.gui.jobs.page import JobsPage
         from pcstudio.gui.training.form import TrainingForm

@@ -25,6 +25,8 @@ def smoothed(epochs: np.ndarray, values: np.ndarray, amount: float) -> tuple[np.
 
 
 class Curves(QWidget):
+    """Three charts, with smoothing, a choice of loss term, and other runs to overlay."""
+
     def __init__(self, watch: Watch) -> None:
         super().__init__()
         self.overlaid: list[Path] = []

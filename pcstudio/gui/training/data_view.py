@@ -16,6 +16,8 @@ _PICTURE = 56
 
 
 class DataView(QWidget):
+    """A double click on a class lists its objects in the table."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.summary: DataSummary | None = None

@@ -11,6 +11,8 @@ from pcstudio.settings.events import Event
 
 
 class DryRun(QObject):
+    """One child process at a time. `heard` carries its events, and `failed` its last line."""
+
     heard = Signal(object)
     failed = Signal(str)
 

@@ -23,9 +23,10 @@ from pcstudio.gui.training.dry_run import DryRun
 from pcstudio.gui.training.settings_view import SettingsView
 from pcstudio.gui.training.teachers import TeacherChoice
 from pcstudio.gui.widgets import Debounce, button, column, frame, label, row, set_role
+from pcstudio.jobs.log import duration
 from pcstudio.jobs.requests import study_job, training_job
 from pcstudio.models.registry import ARCHITECTURES
-from pcstudio.settings.events import DataSummary, Estimate, Event, Progress, duration
+from pcstudio.settings.events import DataSummary, Estimate, Event, Progress
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.recipe import Changes
 from pcstudio.training.job import TrainingJob
@@ -38,6 +39,8 @@ _MOST_LISTED = 1000
 
 
 class TrainingForm(QWidget):
+    """Checks and times the run as it is edited, launches it as a job, and emits `started` with it."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self.started: Signal[[Watched]] = Signal()

@@ -18,6 +18,8 @@ from pcstudio.settings.job import SAMPLES_FOLDER
 
 
 class StudyView(QWidget):
+    """The table of a study's variants, once it has one."""
+
     def __init__(self) -> None:
         super().__init__()
         self.table, self._notes = ResultTable("Study"), label(role="muted", wrap=True)
@@ -31,6 +33,8 @@ class StudyView(QWidget):
 
 
 class TrainingMonitor(QTabWidget):
+    """Only the open tab is kept up to date."""
+
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._watched: Watched | None = None

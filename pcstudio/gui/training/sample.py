@@ -20,6 +20,8 @@ from pcstudio.settings.names import VIEWS
 
 
 class SampleView(QWidget):
+    """A slider picks the epoch, and follows the newest while it rests at its end."""
+
     def __init__(self) -> None:
         super().__init__()
         self.pictures = _Pictures()

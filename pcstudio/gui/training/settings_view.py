@@ -14,6 +14,8 @@ _ON_THE_FORM = ("kind", "epochs")
 
 
 class SettingsView(QScrollArea):
+    """Shows each default as a placeholder, so that only the user's changes are passed on."""
+
     edited = Signal()
 
     def __init__(self) -> None:

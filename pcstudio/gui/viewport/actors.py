@@ -45,6 +45,8 @@ class _Actor:
 
 
 class Points(_Actor):
+    """Uploads a pane's points again only when they or their colours are other arrays."""
+
     _held: tuple[np.ndarray, np.ndarray, int] | None = None
 
     def show(self, pane: Pane, count: int, pixel: float, size: float, ratio: float) -> float:
@@ -67,6 +69,8 @@ class Points(_Actor):
 
 
 class Triangles(_Actor):
+    """A mesh, coloured by its vertices or through a ramp."""
+
     _held: TriangleMesh | None = None
 
     def show(self, surface: TriangleMesh, turn: np.ndarray) -> None:

@@ -15,6 +15,8 @@ _TOP_LEFT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
 
 
 class RampLegend(NamedTuple):
+    """A colour ramp, with a word for each end."""
+
     ramp: np.ndarray
     """(256, 3) uint8."""
     low: str
@@ -22,6 +24,7 @@ class RampLegend(NamedTuple):
 
 
 def paint_pane(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) -> None:
+    """Its borders, caption, note and axes."""
     painter.setPen(QColor(colors().border))
     if cell.left():
         painter.drawLine(cell.topLeft(), cell.bottomLeft())
@@ -53,6 +56,7 @@ def _paint_axes(painter: QPainter, seen: np.ndarray, origin: QPointF) -> None:
 
 
 def paint_legend(painter: QPainter, legend: RampLegend, area: QRectF) -> None:
+    """In the area's lower right corner."""
     metrics = painter.fontMetrics()
     width = max(110, metrics.horizontalAdvance(legend.low + legend.high) + 24)
     bar = QRectF(area.right() - width - 14, area.bottom() - 18, width, 6)

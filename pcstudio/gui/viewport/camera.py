@@ -26,6 +26,8 @@ _PICK_REACH = 24.0
 
 @dataclass(frozen=True, eq=False)
 class TriangleMesh:
+    """A mesh to draw, in the frame of its pane's points."""
+
     vertices: np.ndarray
     faces: np.ndarray
     values: np.ndarray
@@ -35,6 +37,8 @@ class TriangleMesh:
 
 @dataclass(frozen=True, eq=False)
 class Pane:
+    """One cloud in its cell of the 3D view."""
+
     points: np.ndarray
     """(n, 3) float32 in about the unit ball; every prefix is a fair sample."""
     colors: np.ndarray
@@ -73,6 +77,8 @@ def cells(count: int, width: float, height: float) -> list[QRectF]:
 
 @dataclass
 class Camera:
+    """Orbits about `focus` with z up; angles are in degrees."""
+
     azimuth: float = STANDARD_VIEWS["Three-quarter"][0]
     elevation: float = STANDARD_VIEWS["Three-quarter"][1]
     focus: np.ndarray = field(default_factory=lambda: np.zeros(3))

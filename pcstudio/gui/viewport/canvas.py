@@ -15,6 +15,8 @@ _DEPTH = 40.0
 
 
 class VtkCanvas(QtInteractor):
+    """Only draws: the widget above it takes the mouse and the keys."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(
             parent, shape=(1, MOST_PANES), border=False, lighting="none", multi_samples=0, auto_update=False

@@ -14,6 +14,8 @@ FILE, HEIGHT, INTENSITY, IMPORTANCE = _OWN = "File's colours", "Height", "Intens
 
 
 class Coloring:
+    """The user's choice where the object has the data for it, else height. A panel's paint comes before both."""
+
     def __init__(self, workspace: Workspace, inspection: Inspection) -> None:
         self._workspace = workspace
         self._inspection = inspection
@@ -52,9 +54,14 @@ class Coloring:
             self._workspace.set_setting("coloring", mode)
 
     @property
+    def painted(self) -> bool:
+        """Whether a panel's colours are in effect."""
+        return self._paint is not None and not self._paint_hidden
+
+    @property
     def visible(self) -> np.ndarray | None:
         """Indices of the points to draw, where the paint in effect hides the others."""
-        return self._visible if self._paint and not self._paint_hidden else None
+        return self._visible if self.painted else None
 
     def paint(self, colors: np.ndarray | None, title: str, visible: np.ndarray | None) -> None:
         self._visible = None if visible is None else self._memo("visible", (visible.tobytes(),), visible.nonzero)[0]

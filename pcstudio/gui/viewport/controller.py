@@ -23,6 +23,8 @@ _SLOW_MILLISECONDS = 250
 
 
 class ViewportController:
+    """Decides what `view` shows: the tab, the colours and the up direction."""
+
     def __init__(self, workspace: Workspace, inspection: Inspection) -> None:
         self.view = ViewportWidget()
         self.coloring = Coloring(workspace, inspection)

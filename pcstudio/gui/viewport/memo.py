@@ -7,6 +7,8 @@ T = TypeVar("T")
 
 
 class Memo:
+    """Keeps the last value under each name."""
+
     def __init__(self) -> None:
         self._values: dict[str, tuple[tuple, Any]] = {}
 

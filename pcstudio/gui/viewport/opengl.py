@@ -10,6 +10,8 @@ _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 
 
 class Graphics(NamedTuple):
+    """The renderer's name, and how much it can draw without lagging."""
+
     renderer: str
     """Empty where there is no OpenGL 3.2."""
     still_points: int
@@ -29,6 +31,7 @@ def request_format() -> None:
 
 @cache
 def graphics() -> Graphics:
+    """Probes once, with a context of its own."""
     context, surface = QOpenGLContext(), QOffscreenSurface()
     surface.create()
     if not (context.create() and context.makeCurrent(surface) and context.format().version() >= (3, 2)):

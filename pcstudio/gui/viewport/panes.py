@@ -25,6 +25,8 @@ _EMPTY = Pane(np.empty((0, 3), np.float32), np.empty((0, 3), np.uint8), np.eye(3
 
 
 class Panes:
+    """Builds them from what the inspection has found so far, and asks it for what is lacking."""
+
     def __init__(self, inspection: Inspection, coloring: Coloring) -> None:
         self.picked = 0
         """The point whose neighbours are shown."""
@@ -44,6 +46,11 @@ class Panes:
 
     def _original(self, shown: Shown, up: np.ndarray) -> Pane:
         colors, standing = self._coloring.whole(shown, up), stand_upright(up)
+        if (support := self._inspection.support()) is not None and not self._coloring.painted:
+            dimmed = self._memo("support", (colors, support), lambda: ramps.greyed(colors, support))
+            return Pane(
+                shown.points, dimmed, standing, standing, note="Grey is the surface under it, which is left out"
+            )
         if (visible := self._coloring.visible) is None:
             return Pane(shown.points, colors, standing, standing, surface=self._coloring.surface(shown, up))
         points = self._memo("visible", (visible,), lambda: shown.points.take(visible, axis=0))

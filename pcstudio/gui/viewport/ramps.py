@@ -38,18 +38,27 @@ def heights(points: np.ndarray, up: np.ndarray, whole: np.ndarray) -> np.ndarray
 
 
 def by_height(points: np.ndarray, up: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """(n, 3) uint8, over the range of `whole`."""
     return _through(HEIGHTS, heights(points, up, whole))
 
 
 def by_intensity(intensity: np.ndarray) -> np.ndarray:
+    """(n, 3) uint8, from the 1st to the 99th percentile."""
     return _through(_INTENSITIES, _shares(intensity, intensity))
 
 
 def by_importance(weights: np.ndarray) -> np.ndarray:
+    """(n, 3) uint8, for weights from 0 to 1."""
     return _through(_IMPORTANCES, weights)
 
 
+def greyed(colors: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A copy in which the masked points are grey."""
+    return np.where(mask[:, None], np.array(_OTHER, np.uint8), colors)
+
+
 def by_neighbourhood(count: int, point: int, neighbours: np.ndarray) -> np.ndarray:
+    """(count, 3) uint8: grey, but for the point and its neighbours."""
     colors = np.full((count, 3), _OTHER, np.uint8)
     colors[neighbours], colors[point] = _NEIGHBOUR, _PICKED
     return colors

@@ -53,6 +53,8 @@ class _Overlay(QWidget):
 
 
 class ViewportWidget(QWidget):
+    """Owns the camera and takes the mouse. It draws nothing in 3D until `start` has loaded VTK."""
+
     def __init__(self) -> None:
         super().__init__()
         self.camera = Camera()

@@ -121,6 +121,7 @@ def _facts(source: Source, original: Cloud, cloud: Cloud, examined: Examined) ->
         crs=original.crs,
         up=cloud.up,
         fields=tuple(original.fields),
+        on_support=examined.oriented.cloud.support is not None,
     )
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pcstudio.geometry.align import align, pca_frame, project_views
-from pcstudio.geometry.prepare import PreparedCloud, prepare
+from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import random_rotation, up_vector
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up
@@ -16,7 +17,6 @@ from pcstudio.inference.handlers.classify import results_of
 from pcstudio.models import inspect
 from pcstudio.models.card import autoencoder_for, up_predictor_for
 from pcstudio.models.model import Model
-from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.tasks.classify import Examined
 from pcstudio.tasks.inspect import inspect_prepared
@@ -37,7 +37,7 @@ def _perturbed(request: requests.Inspect[Any], context: Context) -> tuple[Orient
     shape, up = original.cloud, original.up
     if change.damages:
         damaged = change.damage(shape.points) * shape.scale + shape.centre
-        shape = prepare(damaged, model.card.preparation.points, farthest_points, keep_support=True)
+        shape = model.prepare(Cloud(damaged, cut_out=True))
         shape = replace(shape, metres_per_file_unit=original.cloud.metres_per_file_unit)
     # A model that relies on up is not told of the turn, which would undo it and hide that reliance.
     if up is not None and model.card.invariant:
@@ -95,6 +95,13 @@ def _weigh_points(request: requests.WeighPoints, context: Context) -> np.ndarray
         return weights
     shown = view.drawn(requests.DrawPoints("", request.row.source, request.budget), context)
     return weights[KDTree(shown.normalised(points)).query(shown.points)[1]]
+
+
+@requests.FindSupport.handler
+def _find_support(request: requests.FindSupport, context: Context) -> np.ndarray:
+    shown = view.drawn(requests.DrawPoints("", request.row.source, request.budget), context)
+    support = _original(request, context).cloud.support
+    return support.holds(shown.points * shown.scale + shown.centre) if support else np.zeros(len(shown.points), bool)
 
 
 @requests.TryRotations.handler

@@ -28,8 +28,8 @@ def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneO
     return _overlay(context, request.source, analysis.instances(request.controls), analysis.up, request.drawn)
 
 
-@requests.Split.handler
-def _split(request: requests.Split, context: Context) -> replies.Parts:
+@requests.SplitIntoParts.handler
+def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
     scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up)
     instances = analysis.instances(request.controls)
     parts, before = members(instances), {}
