@@ -1,6 +1,7 @@
 """From named columns to a Cloud: where every reader ends."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -51,7 +52,11 @@ SPHERICAL_HARMONIC_0 = 0.28209479177387814
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """Lower case, without unit, punctuation or CloudCompare's prefix: "//X (m)" is "x"."""
-    return re.sub(r"[\W_]", "", UNIT.sub("", name.strip().lower())).removeprefix("scalar")
+    return re.sub(r"[\W_]", "", UNIT.sub("", _folded(name))).removeprefix("scalar")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 def find_roles(names: Iterable[str]) -> dict[str, str]:
@@ -120,9 +125,12 @@ def to_cloud(
 def _surface(faces: np.ndarray, count: int) -> np.ndarray | None:
     """None where the faces are a marker or a patch in what is really a cloud."""
     used = np.zeros(count if len(faces) else 0, bool)
-    used[faces.ravel()] = True
-    meshed = int(np.count_nonzero(used))
-    return faces if meshed and count - meshed < max(3 * meshed, FEWEST_LOOSE) else None
+    for some in (faces[::8], faces):  # For a real mesh a few faces settle it.
+        used[some] = True
+        meshed = int(np.count_nonzero(used))
+        if meshed and count - meshed < max(3 * meshed, FEWEST_LOOSE):
+            return faces
+    return None
 
 
 def _spent(cloud: Cloud, roles: Mapping[str, str], axes: Sequence[str]) -> set[str]:
@@ -188,7 +196,7 @@ def _stack(columns: Sequence[np.ndarray], dtype: type) -> np.ndarray:
 
 def _with_named_units(cloud: Cloud, x_name: str, z_name: str, degrees: bool) -> Cloud:
     """What names such as "Easting (ft)" and "Elevation" say."""
-    found = (UNIT.search(name.strip().lower()) for name in (x_name, z_name))
+    found = (UNIT.search(_folded(name)) for name in (x_name, z_name))
     across, height = (UNIT_NAMES.get(unit[1]) if unit else None for unit in found)
     if degrees or "deg" in x_name.lower():
         across = DEGREES

@@ -26,6 +26,8 @@ ANY = "any"
 
 @dataclass(frozen=True)
 class Dialect:
+    """One way of writing a table."""
+
     delimiter: str | None
     """None for white space."""
     decimal: str = "."
@@ -34,6 +36,7 @@ class Dialect:
 
     @property
     def keeps_empty_cells(self) -> bool:
+        """Whether two delimiters in a row leave a cell empty."""
         return self.delimiter not in (None, ANY)
 
     def cells(self, line: str) -> list[str]:

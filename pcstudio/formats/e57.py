@@ -27,6 +27,7 @@ EXTRAS = dict(
 
 
 def read(path: Path) -> Cloud:
+    """In metres, without the points that the file marks as having no position."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(24)

@@ -1,5 +1,6 @@
 """GLB and glTF: every placed mesh or cloud of the scene, as one."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,9 @@ MARKER_AREA = 0.05
 
 Part = dict[str, Any]
 """A primitive as trimesh loads it."""
+
+# With no handler, its warnings would be printed beside our own message.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 class _Neighbours(dict[str, bytes]):

@@ -15,6 +15,7 @@ MOST_ARRAYS = 1000
 
 
 def read(path: Path) -> Cloud:
+    """The one cloud among the arrays, in whichever groups they lie."""
     arrays: dict[str, Stored] = {}
 
     def note(name: str, item: h5py.HLObject) -> bool | None:

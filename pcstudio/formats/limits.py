@@ -11,6 +11,7 @@ BYTES_PER_POINT = 32
 
 
 def check_count(count: int, what: str = "points") -> None:
+    """Refuses a count that is past the limit, or past the free memory."""
     if count > MAX_POINTS:
         raise ReadError(f"it claims {count:,} {what}, and the limit is {MAX_POINTS:,} a file; split or thin it")
     if count > 20_000_000:
@@ -23,6 +24,7 @@ def check_count(count: int, what: str = "points") -> None:
 
 
 def check_held(claimed: int, held: int, what: str = "points") -> None:
+    """Refuses a file that holds less than its header claims."""
     if claimed > held:
         raise ReadError(f"it is cut short: its header claims {claimed:,} {what} but it holds {max(held, 0):,}")
 

@@ -17,6 +17,7 @@ from pcstudio.geometry.cloud import Cloud
 
 
 def read(path: Path) -> Cloud:
+    """The one cloud among the arrays."""
     with library_errors("a NumPy file"), path.open("rb") as file:
         if file.peek(2)[:2] != b"PK":
             return _cloud({"": _stored(file, path.stat().st_size, partial(np.load, path, allow_pickle=False))})

@@ -13,6 +13,7 @@ KEYWORD = re.compile(r"\s*(?:(?:ST)?(?P<kind>[CN]{0,2})OFF|(?=\d+\s+\d+\s+\d+\s*
 
 
 def read(path: Path) -> Cloud:
+    """With any normals and colours that the keyword announces."""
     with rows.open_text(path) as file:
         lines = rows.content_lines(file)
         if not (start := KEYWORD.match(next(lines, ""))):

@@ -24,6 +24,7 @@ Field = tuple[str, np.dtype, int]
 
 
 def read(path: Path) -> Cloud:
+    """Every field is kept; one with a COUNT becomes name_0, name_1 and so on."""
     with path.open("rb") as file:
         head = file.read(HEADER_BYTES)
         if not (last := re.search(rb"(?i)[\r\n][ \t]*DATA[ \t]+(\w+)[ \t]*(\r?\n|\r)", head)):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pcstudio.formats.columns import coordinate_roles, find_roles, needed_names
+from pcstudio.formats.columns import NORMAL, RGB, XYZ, coordinate_roles, find_roles, needed_names, split
 from pcstudio.formats.limits import check_count, check_held
 from pcstudio.geometry.fields import Fields, LazyFields
 
@@ -29,12 +29,12 @@ def read_records(path: Path, start: int, layout: np.dtype, count: int, what: str
 
 def _columns(path: Path, start: int, layout: np.dtype, count: int, names: Iterable[str]) -> dict[str, np.ndarray]:
     roles = find_roles(names)
-    axes = [roles[axis] for axis in coordinate_roles(roles) or ()]
-    # Coordinates go straight into the table that the Cloud will keep.
-    points = dict(zip(axes, np.empty((count, len(axes))).T, strict=True))
-    columns = {
-        name: points[name] if name in points else np.empty(count, layout[name].newbyteorder("=")) for name in names
-    }
+    columns: dict[str, np.ndarray] = {}
+    # Coordinates, normals and colours go straight into the tables that the Cloud will keep.
+    for parts, dtype in ((coordinate_roles(roles) or XYZ, "f8"), (NORMAL, "f4"), (RGB, "u1")):
+        if all(part in roles and (dtype == "f8" or layout[roles[part]] == dtype) for part in parts):
+            columns |= split([roles[part] for part in parts], np.empty((count, 3), dtype))
+    columns |= {name: np.empty(count, layout[name].newbyteorder("=")) for name in names if name not in columns}
     block = np.empty(BLOCK_BYTES // layout.itemsize + 1, layout)
     with path.open("rb") as file:
         file.seek(start)

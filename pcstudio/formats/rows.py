@@ -24,6 +24,7 @@ WINDOWS_NAN = re.compile(r"1\.#(QNAN|SNAN|IND|INF)\d*|nan\(\w*\)", re.IGNORECASE
 
 
 def open_text(path: Path) -> TextIO:
+    """As UTF-8, or as the UTF-16 or UTF-32 that its first bytes show."""
     file = path.open("rb")
     return io.TextIOWrapper(file, encoding=json.detect_encoding(file.peek(4)[:4]), errors="replace")
 
@@ -94,6 +95,7 @@ def take(lines: Iterator[str], count: int, what: str) -> Iterator[list[str]]:
 
 
 def take_table(lines: Iterator[str], count: int, least: int, what: str) -> np.ndarray:
+    """The next `count` lines as one table of at least `least` columns."""
     return join([leading(batch, least, what) for batch in take(lines, count, what)], least)
 
 
@@ -111,6 +113,7 @@ def join(parts: list[np.ndarray], least: int) -> np.ndarray:
 
 
 def whole_number(word: str) -> int:
+    """A count from a header."""
     if not re.fullmatch(r"[0-9]{1,20}", word):
         raise ReadError(f"its header is damaged: {word[:40]!r} is not a count")
     return int(word)

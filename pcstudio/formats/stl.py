@@ -17,6 +17,7 @@ VERTEX = re.compile(r"\svertex[ \t]+(\S+[ \t]+\S+[ \t]+\S+)")
 
 
 def read(path: Path) -> Cloud:
+    """Every triangle has three vertices of its own."""
     with rows.open_text(path) as file:
         head = file.read(512).lower()
     # Binary files may start with "solid" too, but their count of triangles has a zero byte.

@@ -16,6 +16,7 @@ WIDTHS = (3, 4, 5, 6, 7)
 
 
 def read(path: Path) -> Cloud:
+    """The values themselves show how many of them make a point."""
     head = _head(path)
     if not _are_measurements(head):
         raise ReadError("it is not a KITTI or nuScenes sweep: its bytes are not float32 coordinates")

@@ -62,13 +62,17 @@ def read(path: Path) -> Cloud:
     cloud_of, names = _naming(names, parser, values, head[len(preamble)])
     places = {at: f"column_{at + 1}" for at in range(max(len(pattern), len(names))) if at not in parser.numeric}
     places |= {at: name for at, name in enumerate(names) if name and at in places and names.count(name) == 1}
-    return cloud_of(later=LazyFields(places.values(), partial(_text_columns, path, unread, places)))
+    return cloud_of(later=LazyFields(places.values(), partial(_text_columns, path, unread, places, len(values))))
 
 
-def _text_columns(path: Path, parser: RowParser, places: dict[int, str]) -> dict[str, np.ndarray]:
+def _text_columns(path: Path, parser: RowParser, places: dict[int, str], count: int) -> dict[str, np.ndarray]:
     """The columns that are not all numbers: as numbers with NaN for gaps if they can be, else as text."""
     with rows.open_text(path) as file:
-        table = replace(parser).cells(islice(file, len(parser.preamble), None))
+        table = list(replace(parser).cells(islice(file, len(parser.preamble), None)))
+    if len(table) != count:
+        raise ReadError(
+            f"its text in {', '.join(places.values())[:100]} cannot be matched to its points; check its quotes"
+        )
     columns, last = {}, max(len(parser.pattern) - 1, *places)
     for at, name in places.items():
         cells = [" ".join(row[at : None if at == last else at + 1]) for row in table]
@@ -125,7 +129,9 @@ def _header(preamble: list[str], dialect: Dialect) -> list[str]:
         bare = re.sub(r"(?i)^[\s#/%!]*((columns|fields|format)\s*[:=]?\s)?", "", line) if COMMENT.match(line) else line
         bare = re.sub(r"\s+(?=[(\[])", "", bare)
         own = dialect.cells(bare)
-        for names in (own, re.split(r"[\s,;|]+", bare.strip(" \t,;|"))):
+        words = re.split(r"[\s,;|]+", bare.strip(" \t,;|"))
+        # A header may have another delimiter than the rows. If it has theirs, its names may hold spaces.
+        for names in (own,) if len(own) >= 3 and dialect.keeps_empty_cells else (own, words):
             if coordinate_roles(find_roles(names)):
                 return names
         if not nearest and not COMMENT.match(line) and re.search(r"[^\W\d]", line):

@@ -1,7 +1,7 @@
 """Parses the rows of a text table: a block at once where it is regular, else line by line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,9 +63,15 @@ class RowParser:
         self.lines_read += len(lines)
         return values
 
-    def cells(self, lines: Iterable[str]) -> list[list[str]]:
+    def cells(self, lines: Iterator[str]) -> Iterator[list[str]]:
         """The cells of each line that is a point, as text."""
-        return [self.dialect.cells(line.rstrip("\n")) for line in lines if self._row(line.rstrip("\n"), 0)]
+        delimiter = re.escape(self.dialect.delimiter or " ")
+        open_quote = re.compile(rf'(^|{delimiter})"([^"]|"")*+$')
+        for line in lines:
+            while '"' in line and open_quote.search(line) and (more := next(lines, "")):
+                line = line.rstrip("\n") + " " + more  # a line break inside a cell
+            if self._row(line := line.rstrip("\n"), 0):
+                yield self.dialect.cells(line)
 
     def _at_once(self, block: str, lines: list[str]) -> np.ndarray | None:
         delimiter, plain = self.dialect.delimiter, block

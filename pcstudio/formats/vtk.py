@@ -31,6 +31,7 @@ _one_at_a_time = threading.Lock()
 
 
 def read(path: Path) -> Cloud:
+    """Points or a surface with their point data; a solid gives its surface."""
     with library_errors("a VTK file"):
         reader = _reader(path)
         with _complaints_raised():

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 MOST_POINTS = 1536
-FEWEST_ON_EACH = 32
+FEWEST_ON_EACH = 40
 VOTERS, TRIALS = 192, 96
 LEAST_VOTE = 0.25
 # Fractions of the cloud's RMS radius.
@@ -20,7 +20,7 @@ THINNEST, THICKEST = 0.004, 0.4
 SMOOTH, ROUGH = 0.006, 0.022
 CLEARANCE = 0.05
 # A sheet's narrowest width over the object's diagonal. Chosen on ModelNet40's training objects, as are all limits here.
-NARROWEST, WIDE = 1.02, 1.65
+NARROWEST, WIDE = 1.05, 1.65
 
 _TRIPLES = np.random.default_rng(0).integers(VOTERS, size=(3, TRIALS))
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
@@ -69,7 +69,7 @@ def find_support(points: np.ndarray) -> Support | None:
 def _lowest_support(points: np.ndarray) -> Support | None:
     if len(points) < 2 * FEWEST_ON_EACH:
         return None
-    points = points[_draw(len(points))]
+    points = points.take(_draw(len(points)), axis=0)
     centre = np.ones(len(points)) @ points / len(points)
     squares = np.square(points := points - centre) @ np.ones(3)
     scale = np.sqrt(squares.mean())
@@ -102,11 +102,12 @@ def _outer_plane(voters: np.ndarray, points: np.ndarray) -> Plane | None:
     if votes[best := votes.argmax()] < LEAST_VOTE:
         return None
     height, normal = heights[best], normals[best]
-    every = (points - first[best]) @ normal
+    every = points @ normal - first[best] @ normal
     if np.square(every) @ every < 0:
         height, normal = -height, -normal
-    ranked = np.sort(height)
-    if ranked[VOTERS // 20] < -THICKEST:
+    ranked, outward = np.sort(height), np.square(voters) @ np.ones(3) - np.square(voters @ normal)
+    # Most objects end here: they go on under the plane, or reach out over it about as far as it does.
+    if ranked[VOTERS // 20] < -THICKEST or np.count_nonzero(height[outward > 0.7 * outward.max()] > THICKEST) > 2:
         return None
     # Of the two faces of a slab, the upper one: here if they are far apart, and below if they were fitted as one.
     raised = ranked[(ranked > SLAB) & (ranked < THICKEST)]
@@ -158,7 +159,8 @@ def _judged(points: np.ndarray, normal: np.ndarray, level: float, noise: float) 
     has_apron = np.sum(outer & (heights > roughness)) > 0.06 * np.sum(outer & on)
     if len(ring) < FEWEST_ON_EACH or has_apron:
         return None
-    if width < WIDE or margin < 0.6:
+    # A panel with a handle or a stand is wide too, but is nearly all of its cloud.
+    if width < WIDE or margin < 0.6 or count < 0.1 * len(points):
         inner = (along < sheet[:, None] - 0.1 * sheet.mean()).all(axis=0)
         has_underside = np.sum(inner & (heights < -roughness)) > 0.02 * len(ring)
         # Two faces close together pass for noise, but lack its tails.

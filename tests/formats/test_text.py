@@ -172,3 +172,9 @@ def test_an_uneven_clock_in_the_first_column_is_not_taken_for_x(refusal, points)
 def test_a_grid_with_normals_is_in_no_doubt(load):
     cloud = load("a.xyz", "".join(f"{at // 8} {at % 8} {at / 7} 0.48 0.6 0.64 {at % 3}\n" for at in range(64)))
     assert (cloud.points[9, :2].tolist(), cloud.normals is None, cloud.fields["column_7"][2]) == ([1, 1], False, 2)
+
+
+def test_text_fields_with_gaps_quotes_and_line_breaks(load):
+    rows = '1,2,3,"old\noak"\n4,5,6,\n7,8,9,12" elm\n' + "1,1,1,ash\n" * 20
+    cloud = load("a.csv", "x,y\uff08ft\uff09,z,kind\n" + rows)
+    assert cloud.fields["kind"][:4].tolist() == ["old oak", "", '12" elm', "ash"]

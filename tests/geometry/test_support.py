@@ -9,42 +9,26 @@ from hypothesis import strategies as st
 import pcstudio
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.examples import generate
+from pcstudio.geometry.lone_object import is_lone_object
 from pcstudio.geometry.prepare import prepare, support_mask
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import surface_points
+from synthetic.supports import KINDS, support_under
 
 CHAIR = surface_points(generate("chair"), 2000)[0]
 
 
-def floor_under(points, rng, kind="disc", count=3000, radii=2.0, noise=0.004):
-    middle = (points.min(0) + points.max(0)) / 2
-    radius = np.linalg.norm(points - middle, axis=1).max()
-    angle, reach, depth = rng.uniform(0, 2 * np.pi, count), np.sqrt(rng.random(count)), rng.normal(0, noise, count)
-    if kind == "square":
-        reach /= np.maximum(np.abs(np.cos(angle)), np.abs(np.sin(angle)))
-    elif kind == "ragged":
-        reach *= 1 + 0.15 * np.sin(3 * angle) + 0.1 * np.sin(7 * angle)
-    elif kind == "turntable":
-        reach[::10], depth[::10] = 1, rng.uniform(0, 0.1, len(depth[::10]))
-    elif kind == "slab":
-        depth[::2] += 0.15
-    elif kind == "turntable on a floor":
-        reach[::2], depth[::2] = 1 + reach[::2] / 2, depth[::2] + 0.2
-    plan = np.c_[np.cos(angle), np.sin(angle)] * reach[:, None] * radii * radius + middle[:2]
-    return np.c_[plan, points[:, 2].min() - depth * radius]
-
-
 @pytest.mark.parametrize("noise", [0, 0.008])
-@pytest.mark.parametrize("kind", ["disc", "square", "ragged", "turntable", "slab", "turntable on a floor"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_the_support_is_told_from_the_object(kind, noise):
-    mask = support_mask(np.r_[CHAIR, floor_under(CHAIR, np.random.default_rng(0), kind, 6000, noise=noise)])
+    mask = support_mask(np.r_[CHAIR, support_under(CHAIR, np.random.default_rng(0), kind, 6000, noise=noise)])
     assert mask[2000:].mean() > 0.995 and mask[:2000].mean() < 0.03
 
 
 @given(st.integers(0, 2**16), st.floats(1.3, 4), st.floats(-6, 6))
 def test_it_is_left_out_in_any_pose_and_unit(seed, radii, magnitude):
     rng = np.random.default_rng(seed)
-    points, rotation = np.r_[CHAIR, floor_under(CHAIR, rng, radii=radii)], random_rotation(rng)
+    points, rotation = np.r_[CHAIR, support_under(CHAIR, rng, radii=radii)], random_rotation(rng)
     still, moved = prepare(points, 64), prepare((points @ rotation.T + 1e3) * 10**magnitude, 64)
     np.testing.assert_allclose(moved.points, still.points @ rotation.T, atol=1e-7)
     assert still.scale == pytest.approx(prepare(CHAIR, 64).scale, rel=0.06)
@@ -59,7 +43,7 @@ def test_an_object_on_a_vast_mesh_floor_keeps_its_full_count_of_points():
 
 
 def test_it_stays_under_a_cut_out_part_or_where_the_file_says_that_it_is_on_top():
-    cloud = Cloud(np.r_[CHAIR, floor_under(CHAIR, np.random.default_rng(0))])
+    cloud = Cloud(np.r_[CHAIR, support_under(CHAIR, np.random.default_rng(0))])
     assert prepare(replace(cloud, up="z")).support
     assert not prepare(cloud, keep_support=True).support
     assert not prepare(cloud.take(np.arange(5000))).support
@@ -77,5 +61,12 @@ def test_public_meshes_are_named_on_a_disc_of_twice_their_radius(shared):
     paths, rng = sorted((shared / "data/meshes").glob("*/*.off")), np.random.default_rng(0)
     alone = [surface_points(pcstudio.read(path), 3000)[0] for path in paths]
     assert not any(support_mask(points).any() for points in alone)
-    answers = pcstudio.load_model("moment").predict([np.r_[each, floor_under(each, rng)] for each in alone])
+    answers = pcstudio.load_model("moment").predict([np.r_[each, support_under(each, rng)] for each in alone])
     assert sum(answer.label == path.parent.name for answer, path in zip(answers, paths, strict=True)) >= 34
+
+
+def test_one_object_on_its_floor_is_alone_and_two_are_not():
+    rng, chair = np.random.default_rng(0), surface_points(generate("chair"), 10_000)[0]
+    assert is_lone_object(np.r_[chair, support_under(chair, rng)]) and not is_lone_object(chair)
+    pair = np.r_[chair, chair[:500] / 3 + [1, 0, 2 / 3 * chair[:, 2].min()]]
+    assert not is_lone_object(np.r_[pair, support_under(pair, rng, count=10_000)])
