@@ -77,6 +77,7 @@ def _describe(record: Record) -> str:
         return "looks like a scene, not one object; `pcstudio split` finds the objects in it"
     answer = f"{record['label']} {min(record['confidence'], 0.99):.0%}"
     answer = f"unsure (best guess: {answer})" if record["unsure"] else answer
+    answer += ", without the floor under it" * record.get("support", False)
     if up := record.get("predicted_up"):
         answer += f", stood on its predicted up ({', '.join(f'{part + 0:.2g}' for part in up)})"
     return answer

@@ -37,11 +37,13 @@ class PointCache:
     def get(self, item: Item, make: Callable[[Item], np.ndarray]) -> np.ndarray:
         """The stored points, or else those from `make`."""
         try:
-            status = item.path.stat()
-        except OSError:
+            statuses = [
+                path.stat() for path in (item.path, *(formats.companions(item.path) if item.row is None else ()))
+            ]
+        except (OSError, PcstudioError):
             return make(item)
         # Files from one archive can agree in name, size and modification time, but not in the other two.
-        identity = status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns
+        identity = [(one.st_size, one.st_mtime_ns, one.st_ino, one.st_ctime_ns) for one in statuses]
         key = _digest(f"{item.path}|{item.key}|{identity}|{self._method}")
         self._used[key] = self._stored[key] if key in self._stored else make(item).astype(np.float32, order="C")
         return self._used[key]

@@ -97,6 +97,7 @@ def classify_examined(model: Model, objects: Sequence[Examined]) -> list[Classif
             predicted_up=up_vector(oriented.up).round(4).tolist()
             if oriented.predicted and oriented.up is not None
             else None,
+            support=oriented.cloud.support is not None and not scene,
             embedding=embedding,
         )
         for (oriented, scene), prediction, embedding in zip(

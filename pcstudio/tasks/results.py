@@ -36,6 +36,8 @@ class Classification:
     """It looks like a room, a street or a tabletop, which `split` can take apart."""
     predicted_up: list[float] | None = field(default=None, repr=False)
     """The direction that it was stood on, where the model needed one and found it not to be the usual."""
+    support: bool = field(default=False, repr=False)
+    """A patch of floor or a turntable under it was left out."""
     error: str | None = None
     embedding: np.ndarray | None = field(default=None, repr=False, compare=False)
     source: Path | Cloud | np.ndarray | None = field(default=None, repr=False, compare=False)
@@ -45,7 +47,10 @@ class Classification:
         if self.error:
             return {"file": self.file, "error": self.error}
         keys = ["file", "label", "confidence", "unsure", "top"]
-        return {key: getattr(self, key) for key in (*keys, *(k for k in ("scene", "predicted_up") if getattr(self, k)))}
+        return {
+            key: getattr(self, key)
+            for key in (*keys, *(k for k in ("scene", "predicted_up", "support") if getattr(self, k)))
+        }
 
 
 class Classifications(list[Classification]):

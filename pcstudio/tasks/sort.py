@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pcstudio.errors import PcstudioError
+from pcstudio.formats import companions
 from pcstudio.formats.output import safe_name
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.prepare import _as_cloud as as_cloud
 from pcstudio.monitor import Monitor
-from pcstudio.tasks.inputs import load_cloud
 
 UNSURE_FOLDER = "unsure"
 
@@ -55,7 +56,8 @@ def sort_into_folders(objects: Sequence[Sortable], folder: Path, monitor: Monito
                     draft = _copy(source, Path(drafts))
                 else:
                     draft = Path(drafts, f"{safe_name(name)}.ply")
-                    write_ply(draft, source() if callable(source) else load_cloud(source))
+                    cloud = source() if callable(source) else source
+                    write_ply(draft, cloud if isinstance(cloud, Cloud) else as_cloud(cloud))
                 if (wanted := target / draft.name) not in namesakes:
                     namesakes[wanted] = _Namesakes(wanted)
                 added += namesakes[wanted].add(draft)
@@ -68,12 +70,11 @@ def sort_into_folders(objects: Sequence[Sortable], folder: Path, monitor: Monito
 
 def _copy(file: Path, drafts: Path) -> Path:
     """The copy, or a folder in which it and its companions lie as they did."""
-    files = [Path(os.path.abspath(one)) for one in (file,)]  # noqa: PTH100 (links stay)
-    if len(files) == 1:
+    if not (needed := companions(file)):
         return Path(shutil.copyfile(file, drafts / file.name))
-    shared, bundle = os.path.commonpath([one.parent for one in files]), drafts / safe_name(file.stem)
-    for one in files:
-        (copy := bundle / one.relative_to(shared)).parent.mkdir(parents=True, exist_ok=True)
+    bundle = drafts / safe_name(file.stem)
+    for one in (file, *needed):
+        (copy := bundle / one.relative_to(file.parent)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(one, copy)
     return bundle
 

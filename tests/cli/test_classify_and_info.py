@@ -3,11 +3,14 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from pcstudio.cli import run
+from pcstudio.formats.ply import write_ply
+from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.examples import NAMES
 from pcstudio.settings.paths import RESOURCES
 
@@ -98,3 +101,17 @@ def test_public_meshes_and_a_scanned_mug(call, shared):
     _, records = call("classify", shared / "data/meshes", shared / "data/ycb/mug.ply")
     assert sum(record["label"] in record["file"] for record in records[:-1]) >= 36
     assert (records[-1]["label"], records[-1]["unsure"]) == ("cup", False)
+
+
+def test_info_gives_what_the_file_says_of_itself(call, tmp_path):
+    points = np.random.default_rng(0).normal(size=(50, 3))
+    write_ply(tmp_path / "a.ply", Cloud(points, unit="ft", up="-y", fields={"time": np.arange(50.0)}))
+    _, (record,) = call("info", tmp_path / "a.ply")
+    assert [record[key] for key in ("unit", "up", "crs", "fields", "invalid")] == ["ft", "-y", None, ["time"], 0]
+
+
+def test_objects_on_their_floor_are_named_and_that_is_said(call, shared):
+    _, records = call("classify", shared / "cases/on_floor")
+    assert [(record["label"], record["support"]) for record in records] == [
+        (Path(r["file"]).stem, True) for r in records
+    ]

@@ -4,6 +4,7 @@ reduced to its type and shape."""
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,6 @@ from pcstudio.models.architecture import Recipes
 from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.folder import save_model
 from pcstudio.monitor import Halted, Monitor
-from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.loop import train
 from tests.datasets.toy import toy_folder
@@ -28,7 +28,7 @@ VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
-@pytest.mark.parametrize("name", SHIPPED_MODELS)
+@pytest.mark.parametrize("name", ["moment", "riae", "dagcn", "taught"])
 def test_a_model(tmp_path, version, name):
     stored = json.loads((version / f"{name}.json").read_bytes())
     data = save({key: np.ones(shape, kind) for key, (kind, *shape) in stored["tensors"].items()})
@@ -40,6 +40,7 @@ def test_a_model(tmp_path, version, name):
     assert model.classes == stored["card"]["classes"] and model.novelty
     added = model.card.architecture.model_dump(exclude=set(stored["card"]["architecture"]))
     assert not any(added.values()), "a setting that came later must be off for an earlier model"
+    assert not model.card.finds_up and not (model.card.teaching and model.card.teaching.in_metres)
     save_model(model, tmp_path / "again")
     assert card.read_card(tmp_path / "again").format_version == card.FORMAT_VERSION
 
@@ -57,3 +58,11 @@ def test_a_paused_run_keeps_the_settings_that_it_began_with(tmp_path, version, m
     assert train(job, tmp_path, group, Monitor()) == "finished"
     began, ended = (json.loads((folder / "recipe.json").read_bytes()) for folder in (version, tmp_path))
     assert began.items() <= ended.items() and ended["dense_points"] == 0
+
+
+def test_a_runs_record_of_what_it_learned_from_lies_beside_its_model(tmp_path):
+    shutil.copy(VERSIONS[-1] / "job.json", tmp_path)
+    signatures = np.random.default_rng(0).random((5, 27), np.float32)
+    (tmp_path / "seen.safetensors").write_bytes(save({"signatures": signatures}, {"format_version": "2"}))
+    save_model(replace(load_model(), seen=None), tmp_path / "model")
+    np.testing.assert_array_equal(load_model(tmp_path).seen, signatures)

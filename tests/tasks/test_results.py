@@ -2,7 +2,9 @@ import shutil
 
 import numpy as np
 import pytest
+import trimesh
 
+import pcstudio
 from pcstudio.cli import run
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.geometry.superquadrics import random_solid
@@ -74,3 +76,15 @@ def test_namesakes_are_each_read_once(tmp_path, monkeypatch):
     monkeypatch.setattr(sort, "_digest", lambda path: reads.append(path) or digest(path))
     assert sort_into_folders(list(namesakes(tmp_path / "in", ["car"] * 50)), tmp_path / "out", Monitor()).added == 50
     assert len(reads) == 50
+
+
+def test_a_gltf_file_takes_its_buffers_along(tmp_path):
+    objects = []
+    for name in ("chair", "cup"):
+        mesh = pcstudio.read(RESOURCES / "examples" / f"{name}.ply")
+        (folder := tmp_path / name).mkdir()
+        for file, content in trimesh.exchange.gltf.export_gltf(trimesh.Trimesh(mesh.points, mesh.faces)).items():
+            (folder / file).write_bytes(content)
+        objects.append(Sortable(folder / "model.gltf", "", "things"))
+    assert [sort_into_folders(objects, tmp_path / "out", Monitor()) for _ in range(2)] == [(2, []), (0, [])]
+    assert sorted(one.label for one in pcstudio.classify(tmp_path / "out")) == ["chair", "cup"]
