@@ -65,6 +65,7 @@ def add_edit_commands(studio: Studio, objects: TablePanel, labels: Labels) -> No
     add("Remove all", lambda: workspace.discard(list(workspace.entries)))
     menus.edit.addSeparator()
     for text, callback, keys in (
+        ("Accept the answer, and go to the next unsure", table.accept, "A"),
         ("Label…", labels.start_typing, "L"),
         ("Label by folder's name", lambda: label_from_folders(studio.session, workspace.selected), ""),
         ("Clear label", lambda: labels.give("", workspace.selected), "Backspace"),

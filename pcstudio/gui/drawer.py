@@ -10,14 +10,14 @@ from pcstudio.gui import theme
 from pcstudio.gui.widgets import column, frame, label, row, tool_button
 from pcstudio.workspace.signal import Signal
 
-_SHARE = 0.53
-
 
 class Dock:
     """One page of the drawer, with its button for the status bar."""
 
-    def __init__(self, drawer: "Drawer", title: str, icon: str, build: Callable[[], QWidget]) -> None:
+    def __init__(self, drawer: "Drawer", title: str, icon: str, build: Callable[[], QWidget], share: float) -> None:
         self.title = title
+        self.share = share
+        """Of the height, when it opens."""
         self.widget: QWidget | None = None
         """Built when the dock is first opened."""
         self.toggled: Signal[[bool]] = Signal()
@@ -67,13 +67,13 @@ class Drawer(QSplitter):
         close = tool_button("mdi6.close", "Close", lambda: self.show_dock(None))
         header = frame(row(self._title, None, self._enlarge, close, spacing=0), "top-strip", (10, 0, 4, 1))
         self._below = frame(column(header, self._pages, spacing=0), "panel")
-        self._sized = False
+        self.splitterMoved.connect(self._keep_share)
         self.addWidget(above)
         self.addWidget(self._below)
         self._below.hide()
 
-    def add(self, title: str, icon: str, build: Callable[[], QWidget]) -> Dock:
-        dock = self.docks[title] = Dock(self, title, icon, build)
+    def add(self, title: str, icon: str, build: Callable[[], QWidget], share: float) -> Dock:
+        dock = self.docks[title] = Dock(self, title, icon, build, share)
         self.buttons.addWidget(dock.button)
         for first, second in pairwise(self.docks.values()):
             QWidget.setTabOrder(first.button, second.button)
@@ -93,9 +93,8 @@ class Drawer(QSplitter):
                 self._pages.addWidget(dock.widget)
             self._pages.setCurrentWidget(dock.widget)
             self._title.setText(dock.title)
-            if not self._sized:
-                self._sized = True
-                self.setSizes([round(self.height() * (1 - _SHARE)), round(self.height() * _SHARE)])
+            if dock is not before:
+                self.setSizes([round(self.height() * (1 - dock.share)), round(self.height() * dock.share)])
         for each in self.docks.values():
             each.button.setChecked(each is dock)
         if before is not dock:
@@ -103,3 +102,7 @@ class Drawer(QSplitter):
                 before.toggled.emit(False)
             if dock:
                 dock.toggled.emit(True)
+
+    def _keep_share(self) -> None:
+        if self.open_dock:
+            self.open_dock.share = self.sizes()[1] / sum(self.sizes())

@@ -1,4 +1,4 @@
-"""Messages that float over the window, and never block it."""
+"""Messages that float over the foot of the table, and never block the window."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,13 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from pcstudio.gui import theme
-from pcstudio.gui.widgets import button, label, row, tool_button
+from pcstudio.gui.widgets import button, column, label, row, tool_button
 
 Offer = tuple[str, Callable[[], object]]
 
 _MOST = 3
-_WIDEST = 560
 _SHOWN_MILLISECONDS = 7000
-_TOP, _GAP = 48, 6
+_MARGIN, _GAP = 10, 6
 
 
 class _Notice(QFrame):
@@ -29,15 +28,13 @@ class _Notice(QFrame):
         self.message = label(text, wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.message.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        offered = [button(offer[0], callback=lambda: (close(), offer[1]()))] if offer else []
-        self.setLayout(
-            layout := row(sign, self.message, *offered, tool_button("mdi6.close", "Dismiss", close), spacing=8)
-        )
+        body = column(self.message)
+        if offer:
+            body.addLayout(row(button(offer[0], callback=lambda: (close(), offer[1]())), None))
+        self.setLayout(layout := row(sign, body, tool_button("mdi6.close", "Dismiss", close), spacing=8))
         layout.setContentsMargins(10, 6, 5, 6)
-        layout.setStretchFactor(self.message, 1)
+        layout.setStretch(1, 1)
         self.ensurePolished()
-        self.natural_width = self.sizeHint().width() - self.message.sizeHint().width()
-        self.natural_width += self.fontMetrics().horizontalAdvance(text) + 8
 
 
 class Notices(QObject):
@@ -81,10 +78,9 @@ class Notices(QObject):
             self._arrange()
 
     def _arrange(self) -> None:
-        corner = self._over.mapTo(self._window, self._over.rect().topLeft())
-        top = corner.y() + _TOP
-        for notice in self._notices:
-            width = min(notice.natural_width, _WIDEST, max(self._over.width() - 110, 300))
-            notice.setGeometry(corner.x() + (self._over.width() - width) // 2, top, width, notice.heightForWidth(width))
+        corner, width = self._over.mapTo(self._window, self._over.rect().bottomLeft()), self._over.width() - 2 * _MARGIN
+        top = corner.y()
+        for notice in reversed(self._notices):
+            top -= (height := notice.heightForWidth(width)) + _GAP
+            notice.setGeometry(corner.x() + _MARGIN, top, width, height)
             notice.raise_()
-            top += notice.height() + _GAP

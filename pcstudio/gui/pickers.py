@@ -3,20 +3,44 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from pcstudio.errors import ModelError
+from pcstudio.gui import theme
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import dress_picker, plain_tip
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.workspace.models import known_models
 
 _BROWSE = "Open a model…"
+_PURPOSE = Qt.ItemDataRole.UserRole + 1
 _READING = {
     "up": ("Up axis", "Which axis points up in all your files. On auto, each file's own is used where it has one."),
     "unit": ("Units", "The unit of the files that state none."),
 }
+
+
+class _Described(QStyledItemDelegate):
+    """Writes what a model is for under its name."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        lines = [line for line in (index.data(), index.data(_PURPOSE)) if line]
+        return option.fontMetrics.size(0, "\n".join(lines)) + QSize(16, 10)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        colors, area = theme.colors(), option.rect.adjusted(8, 5, -8, -5)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(colors.selection))
+        for text, ink, side in (
+            (index.data(), colors.text, Qt.AlignmentFlag.AlignTop),
+            (index.data(_PURPOSE) or "", colors.muted, Qt.AlignmentFlag.AlignBottom),
+        ):
+            painter.setPen(QColor(ink))
+            painter.drawText(area, side, option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width()))
 
 
 class ModelPicker(QComboBox):
@@ -26,6 +50,7 @@ class ModelPicker(QComboBox):
         super().__init__(maxVisibleItems=20)
         self._studio = studio
         dress_picker(self, "Model", characters=12)
+        self.setItemDelegate(_Described(self))
         self.activated.connect(self._pick)
         studio.workspace.answers_reset.connect(self._fill)
         studio.models_changed.connect(self._fill)
@@ -45,13 +70,13 @@ class ModelPicker(QComboBox):
         self.clear()
         for name, (model, card) in known_models(workspace).items():
             self.addItem(name, model)
+            self.setItemData(self.count() - 1, card.description or f"{len(card.classes)} classes", _PURPOSE)
             about = (card.description, f"{len(card.classes)} classes", "" if model in SHIPPED_MODELS else model)
             self.setItemData(self.count() - 1, plain_tip("\n".join(filter(None, about))), Qt.ItemDataRole.ToolTipRole)
-        self.insertSeparator(self.count())
         self.addItem(_BROWSE)
         self.setCurrentIndex(self.findData(workspace.model))
         self.setToolTip(self.currentData(Qt.ItemDataRole.ToolTipRole) or "")
-        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 420))
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
 
 
 class ReadingPicker(QComboBox):

@@ -44,9 +44,9 @@ class Studio:
         session.complained.connect(lambda text: self.notify(text, error=True))
         self.viewport.view.pressed.connect(self.focus_released.emit)
 
-    def add_dock(self, title: str, icon: str, build: Callable[[], QWidget]) -> Dock:
+    def add_dock(self, title: str, icon: str, build: Callable[[], QWidget], share: float = 0.53) -> Dock:
         """A page of the drawer, built when it is first opened."""
-        dock = self.drawer.add(title, icon, build)
+        dock = self.drawer.add(title, icon, build, share)
         dock.toggled.connect(lambda _: claim_drops(self.window))
         self.menus.add(self.menus.view, title, dock.toggle, f"Alt+{len(self.drawer.docks)}")
         return dock

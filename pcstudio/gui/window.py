@@ -18,7 +18,6 @@ from pcstudio.gui.side.panel import SidePanel
 from pcstudio.gui.stage.panel import StagePanel
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.table.panel import TablePanel
-from pcstudio.gui.table.rows import LABEL
 from pcstudio.gui.teach.bar import TeachBar
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.widgets import Callback, claim_drops
@@ -28,7 +27,7 @@ from pcstudio.workspace.writes import Write
 
 # With its frame and a task bar, this fits a screen of 1366 x 768.
 _SIZE = QSize(1360, 700)
-_TABLE_WIDTH, _SIDE_WIDTH = 360, 284
+_TABLE_WIDTH, _SIDE_WIDTH = 432, 284
 _CHECK_SECONDS = 2.0
 _LAYOUT_MILLISECONDS = 250
 
@@ -152,15 +151,13 @@ class Window(QMainWindow):
             write.end()
 
     def _lay_out(self) -> None:
-        drawer, table = self.studio.drawer, self.objects.table
+        drawer, left = self.studio.drawer, _TABLE_WIDTH
         halves = QSplitter(childrenCollapsible=False, handleWidth=1)
-        left = _TABLE_WIDTH + table.columnWidth(LABEL)
         _fill(drawer.above, self.stage, self.side, 0, [_SIZE.width() - left - _SIDE_WIDTH, _SIDE_WIDTH])
         _fill(halves, self.objects, drawer, 1, [left, _SIZE.width() - left])
-        table.grew.connect(lambda pixels: halves.setSizes([halves.sizes()[0] + pixels, halves.sizes()[1] - pixels]))
         self.setCentralWidget(halves)
         self.setStatusBar(self.studio.status)
-        self.studio.notices.float_over(self.stage)
+        self.studio.notices.float_over(self.objects.table)
         self.resize(_SIZE)
         self.restoreGeometry(QByteArray.fromBase64(str(self.studio.workspace.setting("geometry", "")).encode()))
 

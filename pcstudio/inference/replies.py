@@ -6,7 +6,7 @@ import numpy as np
 
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.inference.messages import Message
-from pcstudio.inference.source import Stamp
+from pcstudio.inference.source import Source, Stamp
 from pcstudio.settings.names import SignedAxis
 
 Vector = tuple[float, float, float]
@@ -35,8 +35,8 @@ class Facts(NamedTuple):
     up: SignedAxis | None = None
     """As the file states it."""
     fields: tuple[str, ...] = ()
-    on_support: bool = False
-    """It stands on a patch of floor or a turntable, which is left out."""
+    support: Vector | None = None
+    """The normal of the patch of floor or the turntable that it stands on, which is left out."""
 
 
 class Result(NamedTuple):
@@ -50,6 +50,16 @@ class Result(NamedTuple):
     """What the model was told is up."""
     stood_up: bool = False
     """That direction was predicted, and is not the one that the model would have assumed."""
+
+
+class Row(Message):
+    """An object of the table."""
+
+    id: str
+    source: Source
+    up: Direction | None
+    name: str = ""
+    label: str = ""
 
 
 class Readiness(Message):
@@ -73,8 +83,8 @@ class Reading(Message):
 
     id: str
     stamp: Stamp | None
-    outcome: Classified | str
-    """Or the reason why there is no answer."""
+    outcome: Classified | list[Row] | str
+    """Or the objects of a file that holds a data set, or the reason why there is no answer."""
 
 
 class Shown(Message):
@@ -196,6 +206,8 @@ class SceneOverlay(Message):
     overhead: np.ndarray
     """Upper walls and ceiling."""
     up: np.ndarray
+    boxes: np.ndarray | None = None
+    """(count, 8, 3): the corners of each object's upright box, of which every second one is at its top."""
 
 
 class Parts(Message):

@@ -8,7 +8,7 @@ from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.region import Region
 from pcstudio.inference import replies
 from pcstudio.inference.messages import Message, R, Request
-from pcstudio.inference.replies import Direction, Facts, Result, Vector
+from pcstudio.inference.replies import Direction, Facts, Result, Row, Vector
 from pcstudio.inference.source import Source
 from pcstudio.scenes.controls import Controls
 from pcstudio.settings.names import SignedAxis
@@ -18,16 +18,6 @@ if TYPE_CHECKING:  # It would load pydantic before the process has been started.
 
 VALUE_TYPES = (Controls, Facts, Perturbation, Region, Result, Source)
 """What messages may hold besides other messages, arrays and JSON's own types."""
-
-
-class Row(Message):
-    """An object of the table."""
-
-    id: str
-    source: Source
-    up: Direction | None
-    name: str = ""
-    label: str = ""
 
 
 class Preload(Request[None], module="classify"):
@@ -53,6 +43,14 @@ class DrawPoints(Request[replies.Shown], module="view"):
     id: str
     source: Source
     budget: int
+
+
+class ReadField(Request[np.ndarray], module="view"):
+    """One field's values at these points of the source."""
+
+    source: Source
+    name: str
+    indices: np.ndarray
 
 
 class ExportCloud(Request[None], module="view", threaded=True):

@@ -10,19 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from pcstudio.errors import ModelError
-from pcstudio.inference.replies import Direction, Reading, Result
-from pcstudio.inference.requests import Row
+from pcstudio.inference.replies import Direction, Reading, Result, Row
 from pcstudio.models.card import model_stamp
 from pcstudio.settings.names import DEFAULT_MODEL, SIGNED_AXES, UNITS, SignedAxis, Unit
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
+from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.relocation import rehomed
 from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.signal import Signal
 
 _KEPT_KEYS = 8
 _VERSION = version("pcstudio")
-_METHOD = 3
+_METHOD = 4
 """Raise it whenever reading, preparing or classifying changes within a release, so that no old answer is served."""
 
 
@@ -36,6 +36,8 @@ class ClassifiedCollection(Collection):
         """Called, from any thread, when a complaint arrives."""
         super().__init__(folder, self._take_complaint)
         self.answered: Signal[[Ids]] = Signal()
+        self.found_data_set: Signal[[Entry, list[Row]]] = Signal()
+        """A file has turned out to hold many objects."""
         self.answers_reset: Signal[[]] = Signal()
         self.overridden: Signal[[]] = Signal()
         self.files_changed: Signal[[Ids]] = Signal()
@@ -116,9 +118,13 @@ class ClassifiedCollection(Collection):
             return None if self.is_scene(id) else self._overrides[id]
         return self.model_result(id)
 
+    def is_unsure(self, id: str) -> bool:
+        """A label settles it, whatever the model says."""
+        return id in self.entries and not self.entries[id].label and bool((result := self.result(id)) and result.unsure)
+
     def unsure_count(self) -> int:
         results = self._answers.results if self._overrides is None else self._overrides
-        return sum(1 for id, result in results.items() if result.unsure and self.result(id))
+        return sum(1 for id, result in results.items() if result.unsure and self.is_unsure(id))
 
     def embeddings(self, ids: Iterable[str] | None = None) -> tuple[Ids, np.ndarray]:
         wanted = self.entries if ids is None else ids
@@ -133,7 +139,7 @@ class ClassifiedCollection(Collection):
 
     def record(self, readings: Iterable[Reading]) -> None:
         """Takes in what the inference process found."""
-        touched, answers = [], []
+        touched, answers, data_sets = [], [], []
         for reading in readings:
             if (entry := self.entries.get(reading.id)) is None:
                 continue
@@ -141,7 +147,9 @@ class ClassifiedCollection(Collection):
             entry.missing = reading.stamp is None
             if entry.missing:
                 continue
-            if isinstance(found := reading.outcome, str):
+            if isinstance(found := reading.outcome, list):
+                data_sets.append((entry, found))
+            elif isinstance(found, str):
                 entry.stamp, entry.error = reading.stamp, found
             else:
                 entry.stamp, entry.error, entry.facts = reading.stamp, "", found.facts
@@ -154,6 +162,8 @@ class ClassifiedCollection(Collection):
         self.changed.emit([entry.id for entry in touched])
         if answers:
             self.answered.emit([entry.id for entry, _, _ in answers])
+        for entry, rows in data_sets:
+            self.found_data_set.emit(entry, rows)
 
     def recall(self) -> Iterator[None]:
         """Brings back saved answers, a page a step."""

@@ -1,15 +1,16 @@
 """A data set's objects as rows of the table, and as pictures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from pcstudio.inference.requests import DrawSamples, ListDataset, Row
+from pcstudio.inference.replies import Row
+from pcstudio.inference.requests import DrawSamples, ListDataset
 from pcstudio.settings.events import DataSummary
 from pcstudio.settings.job import DataUp
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.objects import Entry
-from pcstudio.workspace.session import Session
+from pcstudio.workspace.session import Session, entry_of
 
 
 def browse(
@@ -27,10 +28,7 @@ def browse(
     def listed(rows: list[Row]) -> None:
         if (gone := len(keys or ()) - len(rows)) > 0:
             session.complained.emit(f"{gone} of these objects are no longer in the data set.")
-        entries = (
-            Entry(r.source, r.name, up=r.up, label=r.label, folder=r.label, root=dataset, transient=True) for r in rows
-        )
-        session.add_entries(entries, added)
+        session.add_entries((replace(entry_of(row), root=dataset, transient=True) for row in rows), added)
 
     def added(ids: Ids) -> None:
         session.workspace.set_subset(ids, title)

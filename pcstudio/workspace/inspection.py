@@ -9,8 +9,7 @@ from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.rotation import random_rotation, stand_upright, up_vector
 from pcstudio.inference import requests
 from pcstudio.inference.messages import Priority, R
-from pcstudio.inference.replies import Neighbours, PerturbedResult, Rebuilt, Shown
-from pcstudio.inference.requests import Row
+from pcstudio.inference.replies import Neighbours, PerturbedResult, Rebuilt, Row, Shown
 from pcstudio.settings.names import Turn
 from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.session import Session
@@ -42,6 +41,7 @@ class Inspection:
         self._subject: str | None = None
         self._asked: dict[type, int] = {}
         self._details: dict[type, Any] = {}
+        self._fields: dict[str, np.ndarray | None] = {}
         self._answering = False
         workspace.current_changed.connect(self._follow)
         workspace.removed.connect(lambda ids: self._follow())
@@ -94,9 +94,10 @@ class Inspection:
         self._try(Perturbation())
 
     def up_of(self, id: str) -> np.ndarray | None:
-        """As it was given, stated by the file, or predicted for the model."""
+        """As it was given, stated by the file, predicted for the model, or shown by the floor under the object."""
         told, predicted = self._workspace.told_up(id)
-        up = told if predicted else self._workspace.up_of(id)
+        facts = self._workspace.entries[id].facts
+        up = told if predicted else self._workspace.up_of(id) or (facts.support if facts else None)
         return None if up is None else up_vector(np.array(up, float) if isinstance(up, tuple) else up)
 
     def question(self) -> tuple[Row, str, Perturbation]:
@@ -114,11 +115,30 @@ class Inspection:
     def support(self) -> np.ndarray | None:
         """A mask of the drawn points that were left out as floor. Unlike the others, it outlasts a perturbation."""
         facts = self._workspace.entries[self._subject or ""].facts if self.shows_subject else None
-        return self._detail(requests.FindSupport(*self.question(), self.budget)) if facts and facts.on_support else None
+        return self._detail(requests.FindSupport(*self.question(), self.budget)) if facts and facts.support else None
 
     def neighbours(self, point: int) -> Neighbours | None:
         """Those of the last point asked for, until this one's arrive."""
         return self._detail(requests.FindNeighbours(*self.question(), point), point=point) if self._subject else None
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        """Those of the shown object. Samples of a mesh's surface have none."""
+        entry = self._workspace.entries.get(self.shown.id) if self.shown and self.shown.indices is not None else None
+        return entry.facts.fields if entry and entry.facts else ()
+
+    def field(self, name: str) -> np.ndarray | None:
+        """One of `field_names`, for each drawn point."""
+        shown, fields = self.shown, self._fields
+
+        def found(values: np.ndarray) -> None:
+            fields[name] = values
+            self.details_changed.emit()
+
+        if shown and shown.indices is not None and name not in fields:
+            fields[name], source = None, self._workspace.row(shown.id).source
+            self._client.send(requests.ReadField(source, name, shown.indices), found, priority=Priority.PROMPT)
+        return fields.get(name)
 
     def _detail(self, request: requests.Inspect[R], ask: bool = True, point: int = 0) -> R | None:
         def found(value: R) -> None:
@@ -151,7 +171,7 @@ class Inspection:
 
     def _draw(self, id: str | None) -> None:
         def show(shown: Shown | None) -> None:
-            self.shown = shown
+            self.shown, self._fields = shown, {}
             self.shown_changed.emit()
 
         if id == self._drawing:

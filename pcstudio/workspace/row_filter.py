@@ -13,7 +13,7 @@ Sort = Literal["added", "name", "class", "confidence", "label"]
 
 STATUSES: dict[str, Callable[[ClassifiedCollection, Entry], object]] = {
     "All": lambda workspace, entry: True,
-    "Unsure": lambda workspace, entry: (result := workspace.result(entry.id)) and result.unsure,
+    "Unsure": lambda workspace, entry: workspace.is_unsure(entry.id),
     "Labelled": lambda workspace, entry: entry.label,
     "Unlabelled": lambda workspace, entry: not entry.label,
     "Mismatched": lambda workspace, entry: (
@@ -92,7 +92,7 @@ class RowFilter:
             "name": lambda entry: _natural(entry.name),
             "class": lambda entry: (result := workspace.result(entry.id)) and result.label.casefold(),
             "confidence": lambda entry: (
-                (result := workspace.result(entry.id)) and result.confidence - result.unsure  # the unsure come first
+                (result := workspace.result(entry.id)) and result.confidence - workspace.is_unsure(entry.id)
             ),
             "label": lambda entry: entry.label.casefold() or None,
         }[self.sort]

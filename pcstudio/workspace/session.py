@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from pcstudio.errors import ModelError, PcstudioError, ReadError
 from pcstudio.inference.client import Client
+from pcstudio.inference.replies import Row
 from pcstudio.inference.source import Source, Stamp, stamp_of
 from pcstudio.workspace.classifier import Classifier
 from pcstudio.workspace.collection import Ids
@@ -54,6 +55,7 @@ class Session:
         self._checking = False
         self._was_busy = False
         workspace.added.connect(self.classifier.enqueue)
+        workspace.found_data_set.connect(self._unpack)
         workspace.removed.connect(self.classifier.withdraw)
         workspace.files_changed.connect(self._read_again)
         workspace.answers_reset.connect(self._answer_all)
@@ -234,6 +236,15 @@ class Session:
             self.opened.emit(ids)
             self.check_files()
 
+    def _unpack(self, file: Entry, rows: list[Row]) -> None:
+        """A data set's objects take the place of its file's row."""
+        workspace, shown = self.workspace, self.workspace.current == file.id
+        workspace.remove([file.id])
+        if len(workspace.entries) + len(rows) > MAX_OBJECTS:
+            self.complained.emit(f"{file.name} holds {len(rows):,} objects, and a workspace at most {MAX_OBJECTS:,}.")
+        else:
+            self._start(self._adding(map(entry_of, rows), None, shown))
+
     def _take_back(self, moved: dict[str, str]) -> bool:
         if moved:
             self.classifier.enqueue(self.workspace.move(moved))
@@ -269,6 +280,11 @@ class Session:
         was_busy, self._was_busy = self._was_busy, self.busy
         if was_busy and not self._was_busy:
             self.idle.emit()
+
+
+def entry_of(row: Row) -> Entry:
+    """For an object of a data set, whose label becomes the user's."""
+    return Entry(row.source, row.name, up=row.up, label=row.label, folder=row.label)
 
 
 def _lost(entries: Iterable[Entry]) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """The window's state: the classified collection, with one selection and one filter for every view of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from pcstudio.inference.replies import Result
 from pcstudio.workspace.classified import ClassifiedCollection
 from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.row_filter import RowFilter, Sort
@@ -21,6 +22,8 @@ class Workspace(ClassifiedCollection):
         self.current: str | None = None
         self.selected: frozenset[str] = frozenset()
         self.row_filter = RowFilter()
+        self.quoted: Mapping[str, Result] = {}
+        self.quoted_from = ""
         self.removed.connect(self._deselect)
         self.changed.connect(self._notice_current)
 
@@ -40,7 +43,17 @@ class Workspace(ClassifiedCollection):
 
     def set_subset(self, ids: Iterable[str] | None, title: str = "Selection") -> None:
         self.row_filter.subset, self.row_filter.subset_title = (None, "") if ids is None else (frozenset(ids), title)
+        if self.quoted:
+            self.quote({})
         self.filter_changed.emit()
+
+    def quote(self, results: Mapping[str, Result], source: str = "") -> None:
+        """Shows another model's answers, such as an evaluation's, for as long as the subset stays as it is."""
+        touched, self.quoted, self.quoted_from = [*self.quoted, *results], results, source
+        self.changed.emit([id for id in touched if id in self.entries])
+
+    def result(self, id: str) -> Result | None:
+        return self.quoted.get(id) or super().result(id)
 
     def set_filter(self, search: str, status: str) -> None:
         self.row_filter.search, self.row_filter.status = search, status

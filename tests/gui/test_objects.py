@@ -14,10 +14,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.examples import generate
+from pcstudio.geometry.sampling import surface_points
 from pcstudio.gui import theme
 from pcstudio.gui.viewport.camera import Pane
 from pcstudio.inference.messages import Call
-from pcstudio.inference.replies import PerturbedResult, Shown
+from pcstudio.inference.replies import PerturbedResult, Result, Shown
 from pcstudio.workspace.folder_labels import label_from_folders
 
 
@@ -199,8 +201,9 @@ def test_the_panel_shows_what_a_file_says_and_a_unit_serves_one_that_says_none(s
     write_ply(tmp_path / "a.ply", survey)
     write_ply(tmp_path / "b.ply", Cloud(box))
     (stated, bare), answer, picker = drop(studio, tmp_path), studio.window.side.answer, studio.window.unit_picker
-    assert answer.frame.text() == "In us-ft · z up · NAD83 / New York Long Island (ftUS)"
-    assert (answer.facts.text(), answer.fields.text()) == ("500 points · 3 × 3 × 6.1 m", "Fields: grade")
+    details = [value.text() for value in studio.window.side.details.values.values()]
+    assert details == ["us-ft", "z", "NAD83 / New York Long Island (ftUS)", "grade"]
+    assert answer.facts.text() == "500 points · 3 × 3 × 6.1 m"
     assert studio.workspace.told_up(stated) == ("z", False)
     studio.workspace.select([bare])
     for unit, size in (("cm", "0.1 × 0.1 × 0.2 m"), ("auto", "10 × 10 × 20")):
@@ -208,3 +211,29 @@ def test_the_panel_shows_what_a_file_says_and_a_unit_serves_one_that_says_none(s
         picker.activated.emit(picker.currentIndex())
         wait(lambda: not studio.session.busy)
         assert answer.facts.text().endswith(size) and studio.workspace.entries[stated].facts.unit == "us-ft"
+
+
+def test_an_unsure_object_says_why_until_its_answer_is_accepted(studio, drop, example, wait, qtbot):
+    ids = drop(studio, *map(example, ("bowl", "chair", "cup")))
+    workspace, answer, table = studio.workspace, studio.window.side.answer, studio.window.objects.table
+    shares = (0.97, True), (0.9, False), (0.3, True)
+    results = [Result("pot", confidence, unsure, (("pot", confidence),)) for confidence, unsure in shares]
+    workspace.override_results(dict(zip(ids, results, strict=True)))
+    assert (answer.headline.text(), answer.bars.bars, table.rows.texts(ids[0])[2]) == ("Unsure", [], "")
+    assert "unlike" in answer.note.text()
+    wait(lambda: studio.window.isActiveWindow() and classes(studio))
+    width = studio.viewport.view.width()
+    qtbot.keyClick(table, "a")
+    assert (workspace.entries[ids[0]].label, workspace.current, workspace.unsure_count()) == ("pot", ids[2], 1)
+    assert "No class stands out" in answer.note.text() and studio.viewport.view.width() == width
+    workspace.select(ids[:1])
+    assert (answer.headline.text(), answer.note.text()) == ("pot", "Your label. The model agrees.")
+
+
+def test_a_dropped_data_set_fills_the_table_and_stays(studio, open_studio, drop, wait, tmp_path):
+    names = ["chair", "airplane", "lamp"]
+    np.savez(tmp_path / "set.npz", points=[surface_points(generate(name), 1024)[0] for name in names], labels=names)
+    drop(studio, tmp_path / "set.npz")
+    assert classes(studio) == names and studio.workspace.entries[studio.workspace.current].name == "set #0"
+    studio.window.close()
+    assert [entry.label for entry in open_studio().workspace.entries.values()] == names

@@ -16,6 +16,7 @@ from pcstudio.geometry.examples import generate
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.gui.viewport import coloring
+from pcstudio.gui.viewport.paint import Paint
 from pcstudio.inference.requests import FindNeighbours
 from pcstudio.models.folder import save_model
 from pcstudio.workspace import rotations
@@ -165,7 +166,7 @@ def test_a_feature_can_paint_pick_and_outline_points(studio, show, pixels, qtbot
     viewport, view = studio.viewport, studio.viewport.view
     heights = cloud.points[viewport.shown.indices, 2]
     low = heights < np.median(heights)
-    viewport.paint(np.tile(np.uint8([0, 255, 0]), (len(low), 1)), "Objects", visible=low)
+    viewport.paint(Paint({"Objects": np.tile(np.uint8([0, 255, 0]), (len(low), 1))}, visible=low))
     rgb, covered = pixels(studio)
     assert rgb[covered][:, 1].mean() > 3 * rgb[covered][:, 0].mean()
     clicks, regions = [], []
@@ -229,3 +230,24 @@ def test_the_floor_that_was_left_out_is_grey(studio, drop, wait, tmp_path):
     grey = (view.panes[0].colors == view.panes[0].colors[studio.viewport.shown.indices.argmin()]).all(axis=1)
     assert (grey == (studio.viewport.shown.indices < len(floor))).mean() > 0.97
     assert answer.headline.text() == "chair" and "floor" in answer.remarks.text()
+
+
+def test_a_field_colours_the_cloud_and_its_legend_hides_and_isolates(studio, drop, wait, tmp_path):
+    points = surface_points(generate("chair"), 3000)[0]
+    fields = {"classification": np.repeat(np.uint8([2, 6, 6]), 1000), "gps_time": 3e8 + points[:, 0]}
+    write_ply(tmp_path / "chair.ply", Cloud(points, fields=fields))
+    drop(studio, tmp_path / "chair.ply")
+    viewport, legend = studio.viewport, studio.window.stage.legend
+    wait(lambda: viewport.view.panes)
+    viewport.set_coloring("classification (field)")
+    wait(legend.isVisible)
+    lines = [legend.topLevelItem(at) for at in range(legend.topLevelItemCount())]
+    assert [(line.text(0), line.text(1)) for line in lines] == [("2 ground", "33%"), ("6 building", "67%")]
+    lines[0].setCheckState(0, Qt.CheckState.Unchecked)
+    wait(lambda: len(viewport.view.panes[0].points) == 2000)
+    legend.isolate("2 ground")
+    wait(lambda: len(viewport.view.panes[0].points) == 1000)
+
+    viewport.set_coloring("gps_time (field)")
+    wait(lambda: viewport.coloring.legend and not legend.isVisible() and len(viewport.view.panes[0].points) == 3000)
+    assert len(np.unique(viewport.view.panes[0].colors, axis=0)) > 50

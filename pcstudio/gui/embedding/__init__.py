@@ -18,5 +18,5 @@ def install(studio: Studio) -> None:
 
         export_embeddings(studio)
 
-    studio.add_dock("Embedding", "mdi6.chart-scatter-plot", build)
+    studio.add_dock("Embedding", "mdi6.chart-scatter-plot", build, share=0.42)
     studio.menus.add_export("Embeddings as NPZ…", export, enabled=lambda: bool(studio.workspace.entries))

@@ -75,8 +75,7 @@ def paint_map(painter: QPainter, area: QRectF, picture: MapPicture, view: MapExt
     listed = np.ones(len(pixels), bool) if picture.listed is None else picture.listed
     # Grey lies under colour, and a small class over a large one.
     layers = sorted(picture.categories, key=lambda category: (not category.key[0], -len(category.rows)))
-    for _, color, rows in layers:
-        dots(pixels[rows[~listed[rows]]], color, picture.dot, 0.3 if smooth else 0.1)
+    dots(pixels[~listed], colors.faint, picture.dot * 0.6, 0.35 if smooth else 0.15)
     chosen = np.zeros(len(pixels), bool)
     chosen[picture.selected] = True
     for _, color, rows in layers:

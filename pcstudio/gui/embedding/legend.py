@@ -1,21 +1,18 @@
 """The map's colours by name. A click on one lists only its objects."""
 
-from typing import TYPE_CHECKING
-
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from pcstudio.gui.embedding.coloring import Category, Key
 from pcstudio.gui.widgets import dot_icon, local_key, plain_tip
-
-if TYPE_CHECKING:
-    from pcstudio.workspace.state import Workspace
+from pcstudio.workspace.state import Workspace
 
 
 class MapLegend(QTreeWidget):
     """The categories with their counts. A click lists only that one in the table."""
 
-    def __init__(self, workspace: "Workspace") -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__(columnCount=2)
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
@@ -24,7 +21,7 @@ class MapLegend(QTreeWidget):
         self._categories: list[Category] = []
         self._ids: list[str] = []
         self._isolated: tuple[Key, frozenset[str] | None] | None = None
-        self.setAccessibleName("MapLegend")
+        self.setAccessibleName("Legend")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSelectionMode(QTreeWidget.SelectionMode.SingleSelection)
         self.setStyleSheet("QTreeView { border: none; outline: none; } QTreeView::item { padding: 1px 0; }")
@@ -34,7 +31,8 @@ class MapLegend(QTreeWidget):
         self.itemClicked.connect(self._clicked)
         local_key(self, Qt.Key.Key_Return, lambda: self._clicked(self.currentItem()))
 
-    def show_categories(self, categories: list[Category], ids: list[str]) -> None:
+    def show_categories(self, categories: list[Category], ids: list[str], listed: np.ndarray | None) -> None:
+        """`listed` masks the objects that pass the table's filter."""
         self._categories, self._ids = categories, ids
         while self.topLevelItemCount() > len(categories):
             self.takeTopLevelItem(len(categories))
@@ -43,7 +41,8 @@ class MapLegend(QTreeWidget):
             item.setText(0, category.name)
             item.setToolTip(0, plain_tip(f"List only {category.name}"))
             item.setIcon(0, dot_icon(category.color))
-            item.setText(1, f"{len(category.rows):,}")
+            passing = len(category.rows) if listed is None else listed[category.rows].sum()
+            item.setText(1, f"{passing:,} of " * int(passing < len(category.rows)) + f"{len(category.rows):,}")
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setSelected(self._isolates(category))
 

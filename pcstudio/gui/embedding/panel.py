@@ -113,22 +113,20 @@ class EmbeddingPanel(QWidget):
         map = self.map
         self._ids = map.ids
         shown = categories(self._studio, self.mode.currentText(), map.ids)
-        self.legend.show_categories(shown, map.ids)
+        self.legend.show_categories(shown, map.ids, listed := self._listed())
         self.canvas.message = "" if map.ids else "Objects appear here once they are classified, alike ones together."
         self.backdrop.setChecked(bool(map.backdrop_names))
         self.export.setEnabled(bool(map.ids))
         with QSignalBlocker(self.method):
             self.method.setCurrentText(map.method)
         self._show_marks(
-            MapPicture(
-                map.places, shown, self._listed(), backdrop=map.backdrop_places, backdrop_names=map.backdrop_names
-            )
+            MapPicture(map.places, shown, listed, backdrop=map.backdrop_places, backdrop_names=map.backdrop_names)
         )
 
     def _show_filter(self) -> None:
         if self.isVisible():
-            self.legend.show_categories(self.canvas.picture.categories, self._ids)
-            self._show_marks(replace(self.canvas.picture, listed=self._listed()))
+            self.legend.show_categories(self.canvas.picture.categories, self._ids, listed := self._listed())
+            self._show_marks(replace(self.canvas.picture, listed=listed))
 
     def _listed(self) -> np.ndarray | None:
         workspace, rows = self._workspace, self.map.rows

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from pcstudio.evaluation.results import Evaluation
 from pcstudio.gui.evaluation.matrix import Matrix
@@ -10,6 +10,7 @@ from pcstudio.gui.jobs.fields import Choice
 from pcstudio.gui.jobs.views import plain_list
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import ElidedLabel, column, frame, label, percent, plain_tip, row
+from pcstudio.inference.replies import Result
 from pcstudio.settings.job import Protocol
 from pcstudio.workspace.datasets import browse
 
@@ -26,8 +27,9 @@ class Confusion(QWidget):
         self._protocol: Protocol
         self._ids: list[str] = []
         self.matrices = [Matrix(), Matrix()]
+        self._scrolls = [QScrollArea(widgetResizable=True) for _ in self.matrices]
         self._titles = [ElidedLabel(role="heading") for _ in self.matrices]
-        self._frames = [frame(column(*pair, spacing=0)) for pair in zip(self._titles, self.matrices, strict=True)]
+        self._frames = [frame(column(*pair, spacing=0)) for pair in zip(self._titles, self._scrolls, strict=True)]
         self.mistakes = Choice("Commonest mistakes", {})
         self.caption = label(role="muted", wrap=True)
         self.objects = plain_list("Objects in the cell")
@@ -38,6 +40,9 @@ class Confusion(QWidget):
         for number, (matrix, holder) in enumerate(zip(self.matrices, self._frames, strict=True)):
             holder.layout().setStretch(1, 1)  # type: ignore[union-attr]
             layout.setStretch(number, 1)
+            self._scrolls[number].setWidget(matrix)
+            matrix.setAutoFillBackground(False)
+            self._scrolls[number].viewport().setAutoFillBackground(False)
             matrix.picked.connect(partial(self.pick, number))
         self.mistakes.activated.connect(self._pick_mistake)
         self.objects.currentRowChanged.connect(self._show_object)
@@ -62,6 +67,8 @@ class Confusion(QWidget):
         chosen = sorted((at for at, pair in pairs if pair == (true, said)), key=lambda at: -outcome.confidences[at])
         for other, matrix in enumerate(self.matrices):
             matrix.mark((true, said) if other == number else None)
+        middle = self.matrices[number].cell_area(true, said).center().toPoint()
+        self._scrolls[number].ensureVisible(middle.x(), middle.y())
         self._offer_mistakes(number)
         self.caption.setText(f"{title}: {len(chosen)}")
         self._ids = []
@@ -74,6 +81,11 @@ class Confusion(QWidget):
         def listed(ids: list[str]) -> None:
             # With an object gone from the data set, the rows here no longer match.
             self._ids = ids if len(ids) == len(chosen) else []
+            name, confidences = evaluation.classes[said], (outcome.confidences[at] for at in chosen)
+            answers = (Result(name, sure, False, ((name, sure),)) for sure in confidences)
+            self._studio.workspace.quote(
+                dict(zip(self._ids, answers, strict=False)), f"{model.name} under {self._protocol}"
+            )
             self.objects.setCurrentRow(max(self.objects.currentRow(), 0))
             self._show_object(self.objects.currentRow())
 

@@ -1,5 +1,6 @@
 """A confusion matrix that fits its space: a row a true class, a column an answer."""
 
+import math
 from collections import Counter
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -36,6 +37,9 @@ class Matrix(QWidget):
         self._names, self._sizes = evaluation.classes, Counter(evaluation.labels)
         self._columns = sorted({*evaluation.labels, *outcome.predictions})
         self.cells = confusion(evaluation, outcome)
+        # Rather than lose its names, a large matrix scrolls.
+        least = math.ceil(0.8 * self.fontMetrics().height())
+        self.setMinimumSize(*(count * least + _LONGEST_NAME + 10 for count in (len(self._columns), len(self._sizes))))
         self.mark(None)
 
     def mark(self, cell: tuple[int, int] | None) -> None:

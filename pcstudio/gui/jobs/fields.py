@@ -100,7 +100,7 @@ def up_choice() -> Choice:
 
 def unit_choice() -> Choice:
     """For a data set's files that state no unit."""
-    return Choice("Units", {"As the files say": None, **{unit: unit for unit in UNITS}}, "For files that state no unit")
+    return Choice("Units", {"Automatic": None, **{unit: unit for unit in UNITS}}, "For files that state no unit")
 
 
 def device_choice() -> Choice:

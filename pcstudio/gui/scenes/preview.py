@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider
 
-from pcstudio.gui.scenes.picture import object_color, paint_objects
+from pcstudio.gui.scenes.picture import paint_preview
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import Debounce, ElidedLabel, button, column, label, local_key, picker, row, set_role, slider
 from pcstudio.inference.replies import SceneOverlay
@@ -112,7 +112,7 @@ class Preview(QFrame):
 
     def _show(self, overlay: SceneOverlay) -> None:
         self.count = count = overlay.count
-        paint_objects(self._studio.viewport, overlay, [object_color(n) for n in range(1, count + 1)], cutaway=True)
+        paint_preview(self._studio.viewport, overlay)
         self.separation.setEnabled(True)
         self.smallest.setEnabled(True)
         self.accept_button.setEnabled(count > 0)

@@ -4,17 +4,18 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QFrame
 
 from pcstudio.formats.output import safe_name
 from pcstudio.gui import theme
-from pcstudio.gui.scenes.picture import look_down, object_color, paint_objects
+from pcstudio.gui.scenes.picture import Look, look_down, object_color, paint_objects
 from pcstudio.gui.scenes.preview import Preview
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.widget import Outline
-from pcstudio.gui.widgets import Debounce, Throttle, frame, picker, row, tool_button
+from pcstudio.gui.widgets import Debounce, Throttle, frame, row, tool_button
 from pcstudio.inference.replies import SceneOverlay
 from pcstudio.workspace import scenes
 from pcstudio.workspace.objects import Entry
@@ -27,6 +28,7 @@ EXPORTS: dict[str, tuple[SceneExport, str]] = {
     "Scene's inventory as CSV…": ("inventory", "CSV (*.csv)"),
 }
 """What is written, and the kind of file; a folder has none."""
+_UNSURE_COLOR = "#b9a58a"
 _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
@@ -67,9 +69,9 @@ class SceneTools(QFrame):
         )
         self.whole.setChecked(True)
         self.cutaway.setChecked(True)
-        self.by = picker("Colour the objects")
-        self.by.addItems(["By object", "By class"])
-        self.by.activated.connect(self._paint)
+        self.names = tool_button("mdi6.tag-text-outline", "Name the objects in the 3D view", self._paint, True)
+        self.names.setChecked(True)
+        self.zoom = tool_button("mdi6.magnify-scan", "Zoom to the picked objects (Z)", self.zoom_to_picked)
         how = "to make it a new object. With objects picked, it is cut from those alone"
         self.lasso = tool_button("mdi6.lasso", f"Draw around something {how}", partial(self.cut, "lasso"), text="Lasso")
         self.box = tool_button("mdi6.selection-drag", f"Drag a box {how}", partial(self.cut, "box"), text="Box")
@@ -78,7 +80,9 @@ class SceneTools(QFrame):
         tip = "Discard the picked objects"
         self.discard = tool_button("mdi6.delete-outline", tip, self.editor.discard, text="Discard")
         again = tool_button("mdi6.tune-variant", "Split again, with other settings", self._split)
-        tools = row(self.cutaway, self.by, None, self.lasso, self.box, self.merge, self.discard, again, spacing=3)
+        tools = row(
+            self.cutaway, self.names, self.zoom, None, self.lasso, self.box, self.merge, self.discard, again, spacing=3
+        )
         self._scene_tools = frame(tools)
         self.setProperty("role", "bottom-strip")
         self.setLayout(layout := row(self.whole, self._scene_tools, None, spacing=3))
@@ -96,6 +100,7 @@ class SceneTools(QFrame):
             enabled=lambda: len(scenes.selected_parts(workspace)) > 1,
             keys="M",
         )
+        studio.menus.add_row_action("Zoom to it", self.zoom_to_picked, lambda: scenes.selected_parts(workspace), "Z")
         for title in EXPORTS:
             studio.menus.add_export(
                 title, partial(self.export, title), enabled=lambda: bool(scenes.current_scene(workspace))
@@ -103,6 +108,12 @@ class SceneTools(QFrame):
 
     def cut(self, kind: Outline) -> None:
         self._studio.viewport.pick_region(kind, lambda region: self.editor.cut(region, self.cutaway.isChecked()))
+
+    def zoom_to_picked(self) -> None:
+        """Of the scene on screen."""
+        viewport = self._studio.viewport
+        if corners := [mark.corners for mark in viewport.coloring.marks if mark.picked]:
+            viewport.view.zoom_to(np.vstack(corners))
 
     def export(self, title: str) -> None:
         studio = self._studio
@@ -142,6 +153,7 @@ class SceneTools(QFrame):
         picked = len(scenes.selected_parts(workspace))
         self.merge.setEnabled(picked > 1)
         self.discard.setEnabled(picked > 0)
+        self.zoom.setEnabled(picked > 0)
 
         shown = viewport.shown
         parts = scenes.parts_of(workspace, on_screen) if on_screen and shown and shown.id == on_screen else []
@@ -164,20 +176,18 @@ class SceneTools(QFrame):
     def _paint(self) -> None:
         viewport = self._studio.viewport
         if self.picture and viewport.shown is self._asked[0] and not self.preview.scene:
-            picked = [number for number, part in enumerate(self.parts, 1) if part.id in self._workspace.selected]
-            paint_objects(
-                viewport, self.picture, [self._color(part) for part in self.parts], self.cutaway.isChecked(), picked
-            )
+            looks = list(map(self._look, self.parts))
+            paint_objects(viewport, self.picture, looks, self.cutaway.isChecked(), self.names.isChecked())
 
     def _follow_classes(self, ids: list[str]) -> None:
-        if self.picture and self.by.currentIndex():
+        if self.picture and not {part.id for part in self.parts}.isdisjoint(ids):
             self._repaint()
 
-    def _color(self, part: Entry) -> QColor:
-        if not self.by.currentIndex():
-            return object_color(part.number)
+    def _look(self, part: Entry) -> Look:
         result = self._workspace.result(part.id)
-        return self._studio.class_color(part.label or (result.label if result and not result.unsure else ""))
+        name = part.label or (result.label if result and not result.unsure else "")
+        color = self._studio.class_color(name) if name else QColor(_UNSURE_COLOR)
+        return Look(name, color, object_color(part.number), part.id in self._workspace.selected)
 
     def _select_at(self, point: int) -> None:
         """A click on the ground or a wall goes back to the scene."""

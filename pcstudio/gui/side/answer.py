@@ -13,6 +13,8 @@ from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.wording import counted, rounded
 
 _TOP = 5
+_TORN = 0.6
+"""An unsure answer that is more confident than this is unsure for being strange, not for being a close call."""
 
 
 class Answer(QWidget):
@@ -24,7 +26,6 @@ class Answer(QWidget):
         workspace = studio.workspace
         self.name = ElidedLabel(role="heading")
         self.facts = ElidedLabel(role="muted")
-        self.frame, self.fields = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self.headline = ElidedLabel(role="display")
         self.confidence = label(role="muted")
         self.confidence.setFont(self.headline.font())
@@ -40,7 +41,7 @@ class Answer(QWidget):
         headline = frame(row(self.headline, None, self.confidence), margins=(0, 4, 0, 0))
         self.setLayout(
             column(
-                column(self.name, self.facts, self.frame, self.fields, spacing=2),
+                column(self.name, self.facts, spacing=2),
                 headline,
                 self.bars,
                 self.note,
@@ -63,14 +64,14 @@ class Answer(QWidget):
         offer = scene and not workspace.has_children(entry.id)
         self.name.setText(entry.name)
         self.name.setToolTip(plain_tip(f"{entry.source.path}\n{entry.source.item}".strip()))
-        for line, text in zip((self.facts, self.frame, self.fields), _describe(entry), strict=True):
-            line.setText(text)
-            line.setVisible(bool(text))
-        self.headline.setText(self._headline(entry, result))
-        self.confidence.setText(percent(result.confidence) if result and not result.unsure else "")
-        bars = (
-            [Bar(name, share, percent(share), studio.class_color(name)) for name, share in result.top] if result else []
-        )
+        self.facts.setText(_describe(entry))
+        own = "" if tried else entry.label
+        self.headline.setText(own or self._headline(entry, result))
+        self.confidence.setText(percent(result.confidence) if result and not (result.unsure or own) else "")
+        # Runners-up stay grey, which leaves the distinct colours to the classes that objects really have.
+        top = result.top if result and not _is_strange(result) else ()
+        sure = result.label if result and not result.unsure else None
+        bars = [Bar(name, share, percent(share), studio.class_color(name * (name == sure))) for name, share in top]
         waiting = not (result or scene or entry.error or entry.missing or workspace.is_answered(entry.id))
         self.bars.show_bars(bars, _TOP * waiting)
         text, role = _verdict(outcome) if outcome and tried else self._note(entry, result)
@@ -104,8 +105,15 @@ class Answer(QWidget):
             return "This looks like several objects in their surroundings, so one class would be wrong.", "muted"
         if flags := workspace.flags(entry.id):
             return "\n".join(flags), "warning"
+        if entry.id in workspace.quoted:
+            return f"These are the evaluation's figures, for {workspace.quoted_from}.", "muted"
+        if result and entry.label:
+            differs = "is not sure" if result.unsure else f"says {result.label}"
+            return f"Your label. The model {'agrees' if result.label == entry.label else differs}.", "muted"
+        if result and _is_strange(result):
+            return f"It is unlike all that the model learned from. The nearest class is {result.label}.", "warning"
         if result and result.unsure:
-            return f"The nearest class is {result.label}, but the model is not sure of it.", "warning"
+            return "No class stands out from the others.", "warning"
         if result is None and workspace.is_answered(entry.id):
             return "This model was trained without labels. Label a few objects and teach it.", "muted"
         return "", "muted"
@@ -117,7 +125,7 @@ class Answer(QWidget):
         if predicted and not workspace.is_scene(entry.id):
             axis = f" ({up})" if isinstance(up, str) else ""
             yield f"Stood up by {DEFAULT_MODEL}'s prediction{axis}. Set Up to overrule it."
-        if entry.facts and entry.facts.on_support and not workspace.is_scene(entry.id):
+        if entry.facts and entry.facts.support and not workspace.is_scene(entry.id):
             yield "Left out the floor or turntable that it stands on."
         if entry.facts and entry.facts.dropped:
             yield f"Left out {counted(entry.facts.dropped, 'point')} with no finite position."
@@ -139,17 +147,16 @@ class Answer(QWidget):
             self._studio.workspace.invalidate([self._studio.workspace.current])
 
 
-def _describe(entry: Entry) -> tuple[str, str, str]:
-    """Its size, what the file says of its coordinates, and its other fields."""
+def _is_strange(result: Result) -> bool:
+    """Its shares of the classes mean little, since it may be of none of them."""
+    return result.unsure and result.confidence > _TORN
+
+
+def _describe(entry: Entry) -> str:
     if (facts := entry.facts) is None:
-        return " ", "", ""
+        return " "
     size = " × ".join(f"{length:,.0f}" if length >= 100 else f"{length:.2g}" for length in facts.size)
-    frame = [facts.unit and f"In {facts.unit}", facts.up and f"{facts.up} up", facts.crs] * (not entry.parent)
-    return (
-        f"{'Mesh' if facts.is_mesh else f'{rounded(facts.points)} points'} · {size}{' m' * bool(facts.unit)}",
-        " · ".join(filter(None, frame)),
-        f"Fields: {', '.join(facts.fields)}" if facts.fields and not entry.parent else "",
-    )
+    return f"{'Mesh' if facts.is_mesh else f'{rounded(facts.points)} points'} · {size}{' m' * bool(facts.unit)}"
 
 
 def _verdict(outcome: PerturbedResult) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from pcstudio.gui import theme
 from pcstudio.gui.side.answer import Answer
+from pcstudio.gui.side.details import Details
 from pcstudio.gui.side.labels import Labels
 from pcstudio.gui.side.rotations import Rotations
 from pcstudio.gui.side.similar import Similar
@@ -61,7 +62,9 @@ class SidePanel(QScrollArea):
         sections = [
             Section(studio.workspace, *each) for each in (("Views", self.views), ("Most similar", self.similar))
         ]
-        self.setWidget(frame(column(self._nothing, self._top, *sections, None, spacing=0), "panel"))
+        self.details = Details(studio.workspace)
+        self._file = Section(studio.workspace, "File", self.details)
+        self.setWidget(frame(column(self._nothing, self._top, *sections, self._file, None, spacing=0), "panel"))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumWidth(270)
@@ -75,6 +78,7 @@ class SidePanel(QScrollArea):
         entry = workspace.entries.get(workspace.current or "")
         self._nothing.setVisible(entry is None)
         self._top.setVisible(entry is not None)
+        self._file.setVisible(bool(entry and entry.facts))
         for section in self._own:
             section.setVisible(bool(entry and not (entry.error or entry.missing or workspace.is_scene(entry.id))))
             section.setEnabled(self._studio.inspection.subject is not None)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton, QWidgetAction
 
 from pcstudio.gui.stage.controls import PerturbationControls
+from pcstudio.gui.stage.legend import ClassLegend
 from pcstudio.gui.stage.welcome import Welcome
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.camera import STANDARD_VIEWS
@@ -22,7 +23,7 @@ _TAB_TIPS = (
     "All four, under one camera",
     "A point's neighbours in space and in riae's feature space",
 )
-_ROOM_FOR_SLIDERS = 400
+_ROOM_FOR_BUTTONS, _ROOM_FOR_SLIDERS = 370, 440
 _SIZE_STEPS = 6
 
 
@@ -43,6 +44,7 @@ class StagePanel(QStackedWidget):
         self.coloring = picker("Colour by", "Colour by (C)", characters=9)
         self.coloring.textActivated.connect(viewport.set_coloring)
         top = frame(row(*self.tabs.values(), None, self.coloring, spacing=1), "top-strip", (6, 5, 8, 6))
+        self.legend = ClassLegend(viewport)
         self._add_tools(save_screenshot)
         self._page = frame(layout := column(top, viewport.view, viewport.bars, self.controls, spacing=0))
         layout.setStretchFactor(viewport.view, 1)
@@ -67,6 +69,7 @@ class StagePanel(QStackedWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.controls.slider_row.setVisible(self.height() >= _ROOM_FOR_SLIDERS)
+        self._show()
 
     def _add_tools(self, save_screenshot: Callable[[], object]) -> None:
         view = self._viewport.view
@@ -94,8 +97,8 @@ class StagePanel(QStackedWidget):
             tool_button("mdi6.camera-outline", "Save a screenshot", save_screenshot),
             spacing=1,
         )
-        view.setLayout(layout := row(None, column(frame(tools, "card", (2, 2, 2, 2)), None)))
-        layout.setContentsMargins(8, 8, 8, 8)
+        view.setLayout(layout := row(column(self.legend, None), None, column(frame(tools, "card", (2, 2, 2, 2)), None)))
+        layout.setContentsMargins(8, 8, 8, 64)
 
     def _resize_points(self, step: int) -> None:
         self._viewport.view.point_size = 2 ** (step / 4)
@@ -105,7 +108,7 @@ class StagePanel(QStackedWidget):
         viewport, workspace = self._viewport, self._studio.workspace
         self.setCurrentWidget(self._page if workspace.entries else self.welcome)
         scene = viewport.shows_scene
-        self.controls.setVisible(not scene)
+        self.controls.setVisible(not scene and self.height() >= _ROOM_FOR_BUTTONS)
         for name, tab in self.tabs.items():
             tab.setEnabled(name == ORIGINAL or not (scene or self._studio.inspection.subject is None))
         self.tabs[viewport.showing].setChecked(True)
@@ -113,6 +116,7 @@ class StagePanel(QStackedWidget):
             if viewport.coloring.modes != [self.coloring.itemText(index) for index in range(self.coloring.count())]:
                 self.coloring.clear()
                 self.coloring.addItems(viewport.coloring.modes)
+                self.coloring.view().setMinimumWidth(min(self.coloring.view().sizeHintForColumn(0) + 24, 420))
             self.coloring.setCurrentText(viewport.coloring.mode)
 
 

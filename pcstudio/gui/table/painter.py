@@ -68,7 +68,7 @@ class RowPainter:
         painter.setFont(font)
 
         middle = first if wide else top + line // 2
-        if result and result.unsure and not wide:
+        if result and workspace.is_unsure(id) and not wide:
             self._paint_class(painter, self._cell(CLASS, top, line), answer, None, colors.warning)
             painter.setFont(small)
             _write(painter, self._cell(CLASS, top + line, line).adjusted(14, 0, 8, 0), f"{result.label}?", colors.muted)
@@ -76,9 +76,15 @@ class RowPainter:
         elif result and not result.unsure:
             self._paint_class(painter, self._cell(CLASS, middle, line), answer, answer, colors.text)
         elif answer:
-            self._paint_class(painter, self._cell(CLASS, middle, line), answer, None, colors.warning)
+            self._paint_class(
+                painter,
+                self._cell(CLASS, middle, line),
+                answer,
+                None,
+                colors.muted if result and label else colors.warning,
+            )
         _write(painter, self._cell(CONFIDENCE, middle, line).adjusted(-6, 0, 0, 0), confidence, colors.muted, _RIGHT)
-        if label and not self._table.isColumnHidden(LABEL):
+        if label:
             self._paint_label(painter, self._cell(LABEL, middle, line), label, small)
 
     def _note(self, id: str) -> tuple[str, str, bool]:

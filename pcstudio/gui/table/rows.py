@@ -70,4 +70,6 @@ class Rows(QAbstractTableModel):
         entry, result = workspace.entries[id], workspace.result(id)
         if result is None:
             return entry.name, "scene" if workspace.is_scene(id) else "", "", entry.label
-        return entry.name, "unsure" if result.unsure else result.label, percent(result.confidence), entry.label
+        if result.unsure:
+            return entry.name, f"{result.label}?" if entry.label else "unsure", "", entry.label
+        return entry.name, result.label, percent(result.confidence), entry.label

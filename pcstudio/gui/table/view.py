@@ -10,7 +10,6 @@ from pcstudio.gui.table.painter import INDENT, RowPainter
 from pcstudio.gui.table.rows import CLASS, COLUMNS, CONFIDENCE, LABEL, NAME, Rows
 from pcstudio.gui.widgets import Throttle
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.signal import Signal
 
 _SORTS = tuple(COLUMNS)
 _WIDTHS_IN_DIGITS = {CLASS: 12, CONFIDENCE: 6.2, LABEL: 10}
@@ -23,8 +22,6 @@ class ObjectTable(QTableView):
         super().__init__()
         self._workspace = workspace = studio.workspace
         self.rows = Rows(self, workspace)
-        self.grew: Signal[[int]] = Signal()
-        """By this many pixels, as the column of labels came or went."""
         self._anchor: str | None = None
         self._reveal = False
         self.relist = Throttle(self, 60, self._list)
@@ -57,10 +54,8 @@ class ObjectTable(QTableView):
         workspace.changed.connect(self._update)
         workspace.filter_changed.connect(self._refilter)
         workspace.selection_changed.connect(self._follow)
-        workspace.labels_changed.connect(lambda ids: self._show_labels())
         studio.session.classifier.switched.connect(self._repaint)
         studio.session.opened.connect(self._show_opened)
-        self._show_labels()
         self._refilter()
 
     def step(self, rows: int, extend: bool = False) -> None:
@@ -68,6 +63,16 @@ class ObjectTable(QTableView):
         if self.rows.ids:
             here = self._row_of(self._workspace.current)
             self._choose(0 if here is None else min(max(here + rows, 0), len(self.rows.ids) - 1), extend)
+
+    def accept(self) -> None:
+        """Makes each selected object's class its label, and goes on to the next object that is still unsure."""
+        workspace, here = self._workspace, self._row_of(self._workspace.current) or 0
+        unlabelled = (id for id in workspace.selected if not workspace.entries[id].label)
+        labels = {id: result.label for id in unlabelled if (result := workspace.result(id))}
+        after = self.rows.ids[here + 1 :] + self.rows.ids[:here]
+        workspace.set_labels(labels, "Accept answer")
+        if following := next((id for id in after if workspace.is_unsure(id)), None):
+            workspace.select([following])
 
     def discard_selected(self) -> None:
         row = self._row_of(self._workspace.current) or 0
@@ -189,9 +194,3 @@ class ObjectTable(QTableView):
             _SORTS[column] if column >= 0 else "added", column >= 0 and order == Qt.SortOrder.DescendingOrder
         )
         self.scrollToTop()
-
-    def _show_labels(self) -> None:
-        if (hidden := not self._workspace.label_names) != self.isColumnHidden(LABEL):
-            before = self.columnWidth(LABEL)
-            self.setColumnHidden(LABEL, hidden)
-            self.grew.emit(self.columnWidth(LABEL) - before)

@@ -17,6 +17,7 @@ class TeacherChoice(QPushButton):
         super().__init__("None")
         self._workspace = workspace
         self._offered: dict[str, str] = {}
+        self.setStyleSheet("QPushButton { text-align: left; padding-left: 7px }")
         self.setMenu(QMenu(self))
         self.setToolTip(plain_tip("Distil: also learn the answers of trained models that have the same classes"))
         self.menu().triggered.connect(lambda: self.changed.emit())

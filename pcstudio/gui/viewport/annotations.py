@@ -11,6 +11,7 @@ from pcstudio.gui.viewport.camera import Camera, Pane
 
 _AXIS_COLORS = ("#e5484d", "#2fa866", "#3b82f6")
 _AXIS_PIXELS = 19
+_MOST_NAMES = 80
 _TOP_LEFT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
 
 
@@ -24,7 +25,7 @@ class RampLegend(NamedTuple):
 
 
 def paint_pane(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) -> None:
-    """Its borders, caption, note and axes."""
+    """Its borders, caption, note, marks and axes."""
     painter.setPen(QColor(colors().border))
     if cell.left():
         painter.drawLine(cell.topLeft(), cell.bottomLeft())
@@ -41,8 +42,28 @@ def paint_pane(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) -> N
         painter.setFont(font)
     painter.setPen(QColor(colors().muted))
     painter.drawText(area, _TOP_LEFT | Qt.TextFlag.TextWordWrap, pane.note)
+    _paint_marks(painter, pane, camera, cell)
     if pane.axes is not None:
         _paint_axes(painter, camera.basis @ pane.axes, cell.bottomLeft() + QPointF(36, -34))
+
+
+def _paint_marks(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) -> None:
+    """A name is left out where an earlier one is in its way; those of picked objects come first."""
+    metrics, taken = painter.fontMetrics(), list[QRectF]()
+    for mark in sorted(pane.marks, key=lambda mark: not mark.picked):
+        corners = camera.on_screen(mark.corners @ pane.turn.T, cell)
+        painter.setPen(QPen(mark.color, 1.5))
+        for start, end in [(at, at | bit) for at in range(8) for bit in (1, 2, 4) if at < at | bit] * mark.picked:
+            painter.drawLine(QPointF(*corners[start]), QPointF(*corners[end]))
+        text = metrics.elidedText(mark.text, Qt.TextElideMode.ElideRight, 140)
+        pill = QRectF(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+        pill.moveCenter(QPointF(*corners[1::2].mean(0)))
+        if text and cell.contains(pill) and len(taken) < _MOST_NAMES and not any(map(pill.intersects, taken)):
+            taken.append(pill)
+            painter.setBrush(QColor(colors().panel))
+            painter.drawRoundedRect(pill, 4, 4)
+            painter.setPen(QColor(colors().text))
+            painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _paint_axes(painter: QPainter, seen: np.ndarray, origin: QPointF) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor
 
 STANDARD_VIEWS = {
     "Three-quarter": (-55.0, 22.0),
@@ -36,6 +37,19 @@ class TriangleMesh:
 
 
 @dataclass(frozen=True, eq=False)
+class Mark:
+    """A name over an object of a scene, and a box around it if it is picked."""
+
+    text: str
+    corners: np.ndarray
+    """(8, 3) in the frame of the pane's points. Two share an edge if their numbers differ in one bit."""
+    color: QColor
+    picked: bool
+    category: str
+    """The legend's line that hides it."""
+
+
+@dataclass(frozen=True, eq=False)
 class Pane:
     """One cloud in its cell of the 3D view."""
 
@@ -51,6 +65,7 @@ class Pane:
     note: str = ""
     surface: TriangleMesh | None = None
     """Drawn in the points' place."""
+    marks: tuple[Mark, ...] = ()
 
     @property
     def cost(self) -> int:
@@ -123,6 +138,11 @@ class Camera:
         """From places on the widget to the view's plane, in which a point of the stage is `basis[:2] @ point`."""
         offsets = (pixels - (cell.center().x(), cell.center().y())) * (1, -1)
         return offsets * self.pixel(cell) + self.basis[:2] @ self.focus
+
+    def on_screen(self, points: np.ndarray, cell: QRectF) -> np.ndarray:
+        """From points of the stage to places on the widget."""
+        offsets = (points - self.focus) @ self.basis[:2].T / self.pixel(cell)
+        return offsets * (1, -1) + (cell.center().x(), cell.center().y())
 
     def pick(self, pane: Pane, pixel: np.ndarray, cell: QRectF) -> int | None:
         """The nearest to the viewer of the points under the pointer, or else the closest one within reach."""

@@ -4,13 +4,15 @@ import numpy as np
 
 from pcstudio.gui.viewport import ramps
 from pcstudio.gui.viewport.annotations import RampLegend
-from pcstudio.gui.viewport.camera import TriangleMesh
+from pcstudio.gui.viewport.camera import Mark, TriangleMesh
 from pcstudio.gui.viewport.memo import Memo
+from pcstudio.gui.viewport.paint import Paint, PointClasses, field_classes
 from pcstudio.inference.replies import Shown
 from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.state import Workspace
 
-FILE, HEIGHT, INTENSITY, IMPORTANCE = _OWN = "File's colours", "Height", "Intensity", "What decided"
+FILE, HEIGHT, INTENSITY, IMPORTANCE = "File's colours", "Height", "Intensity", "What decided"
+FIELD = " (field)"
 
 
 class Coloring:
@@ -20,9 +22,11 @@ class Coloring:
         self._workspace = workspace
         self._inspection = inspection
         self._preferred: str = workspace.setting("coloring", FILE)
-        self._paint: tuple[np.ndarray, str] | None = None
-        self._paint_hidden = False
-        self._visible: np.ndarray | None = None
+        self.hidden: frozenset[str] = frozenset()
+        """The names of those of `classes` that are not drawn."""
+        self.paint: Paint | None = None
+        self._painted = ""
+        """The chosen one of the paint's colourings, or another colouring that was chosen over them."""
         self._memo = Memo()
 
     @property
@@ -35,47 +39,89 @@ class Coloring:
             INTENSITY: shown is not None and shown.intensity is not None,
             IMPORTANCE: self._inspection.shows_subject,
         }
-        return [*([self._paint[1]] if self._paint else []), *(mode for mode, has in offered.items() if has)]
+        fields = [name + FIELD for name in self._inspection.field_names if name != "intensity"]
+        return [*(self.paint.colorings if self.paint else ()), *(mode for mode, has in offered.items() if has), *fields]
 
     @property
     def mode(self) -> str:
-        if self._paint and not self._paint_hidden:
-            return self._paint[1]
-        return self._preferred if self._preferred in self.modes else HEIGHT
+        """The colouring in effect."""
+        modes = self.modes
+        if self.paint:
+            return self._painted if self._painted in modes else modes[0]
+        return self._preferred if self._preferred in modes else HEIGHT
 
     @property
     def legend(self) -> RampLegend | None:
+        """For a colouring that runs through a ramp."""
+        if field := self._field():
+            return field[1] if isinstance(field[1], RampLegend) else None
         return {INTENSITY: ramps.INTENSITY_LEGEND, IMPORTANCE: ramps.IMPORTANCE_LEGEND}.get(self.mode)
 
-    def choose(self, mode: str) -> None:
-        self._paint_hidden = mode not in self.modes[:1] or self._paint is None
-        if mode in _OWN:
-            self._preferred = mode
-            self._workspace.set_setting("coloring", mode)
+    @property
+    def classes(self) -> PointClasses | None:
+        """Those of the field in effect, or else the paint's."""
+        if (field := self._field()) and isinstance(field[1], PointClasses):
+            return field[1]
+        return self.paint.classes if self.paint else None
 
     @property
-    def painted(self) -> bool:
-        """Whether a panel's colours are in effect."""
-        return self._paint is not None and not self._paint_hidden
+    def marks(self) -> tuple[Mark, ...]:
+        """The paint's, but for those of hidden classes."""
+        return tuple(mark for mark in (self.paint.marks if self.paint else ()) if mark.category not in self.hidden)
 
     @property
     def visible(self) -> np.ndarray | None:
-        """Indices of the points to draw, where the paint in effect hides the others."""
-        return self._visible if self.painted else None
+        """Indices of the points to draw, where the paint or the legend hides the others."""
+        mask, classes = self.paint.visible if self.paint else None, self.classes
 
-    def paint(self, colors: np.ndarray | None, title: str, visible: np.ndarray | None) -> None:
-        self._visible = None if visible is None else self._memo("visible", (visible.tobytes(),), visible.nonzero)[0]
-        self._paint_hidden &= self._paint is not None
-        self._paint = None if colors is None else (np.ascontiguousarray(colors, np.uint8), title)
+        def find() -> np.ndarray | None:
+            kept = mask
+            if classes and self.hidden:
+                wanted = np.array([name not in self.hidden for name in classes.names])[classes.of_points]
+                kept = wanted if mask is None else wanted & mask
+            # The same indices stay the same array, whichever paint gave them.
+            return None if kept is None else self._memo("visible", (kept.tobytes(),), kept.nonzero)[0]
+
+        return self._memo("mask", (mask, classes, self.hidden), find)
+
+    def choose(self, mode: str) -> None:
+        """One of `modes`. It is kept for later objects that have the data for it."""
+        if self.paint:
+            self._painted = mode
+        if not (self.paint and mode in self.paint.colorings):
+            self._preferred = mode
+            self._workspace.set_setting("coloring", mode)
 
     def forget(self) -> None:
-        self._paint = None
+        """For when another object is shown."""
+        self.paint, self.hidden = None, frozenset()
         self._memo.clear()
 
     def whole(self, shown: Shown, up: np.ndarray) -> np.ndarray:
+        """A colour for each shown point."""
+        colors = self._unfaded(shown, up)
+        if self.paint is None or (mask := self.paint.faded) is None:
+            return colors
+        return self._memo("faded", (colors, mask), lambda: ramps.faded(colors, mask))
+
+    def _field(self) -> tuple[np.ndarray, PointClasses | RampLegend] | None:
+        """The colours and the legend of the field in effect, once it has been read."""
+        name = self.mode.removesuffix(FIELD)
+        if name == self.mode or (values := self._inspection.field(name)) is None:
+            return None
+
+        def colored() -> tuple[np.ndarray, PointClasses | RampLegend]:
+            classes = field_classes(name, values)
+            return (classes.colors[classes.of_points], classes) if classes else ramps.by_value(values)
+
+        return self._memo("field", (values,), colored)
+
+    def _unfaded(self, shown: Shown, up: np.ndarray) -> np.ndarray:
         mode, intensity = self.mode, shown.intensity
-        if self._paint and mode == self._paint[1] and len(self._paint[0]) == len(shown.points):
-            return self._paint[0]
+        if self.paint and mode in self.paint.colorings:
+            return self.paint.colorings[mode]
+        if field := self._field():
+            return field[0]
         if mode == FILE and shown.colors is not None:
             return shown.colors
         if mode == INTENSITY and intensity is not None:
@@ -89,7 +135,7 @@ class Coloring:
     def surface(self, shown: Shown, up: np.ndarray) -> TriangleMesh | None:
         """A mesh is drawn as its triangles, unless the colours belong to the points sampled from it."""
         vertices, faces = shown.vertices, shown.faces
-        if vertices is None or faces is None or self.mode not in (FILE, HEIGHT):
+        if vertices is None or faces is None or self.paint or self.mode not in (FILE, HEIGHT):
             return None
         if self.mode == FILE and (colors := shown.vertex_colors) is not None:
             return self._memo("surface in colour", (), lambda: TriangleMesh(vertices, faces, colors))

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from pcstudio.geometry.region import Region
 from pcstudio.geometry.rotation import up_vector
 from pcstudio.gui.viewport.camera import Pane
-from pcstudio.gui.viewport.coloring import Coloring
+from pcstudio.gui.viewport.coloring import FIELD, Coloring
+from pcstudio.gui.viewport.paint import Paint
 from pcstudio.gui.viewport.panes import NEIGHBOURS, ORIGINAL, REBUILT, ROTATED, Panes
 from pcstudio.gui.viewport.widget import Outline, ViewportWidget
 from pcstudio.gui.widgets import Debounce, column
@@ -62,6 +63,11 @@ class ViewportController:
         """The tab in effect: a scene or an unreadable object has only its original."""
         return self.tab if self._inspection.shows_subject else ORIGINAL
 
+    @property
+    def shows_original(self) -> bool:
+        """Whether the file's own points are on screen, in one pane."""
+        return self.showing == ORIGINAL and bool(self.view.panes)
+
     def set_tab(self, tab: str) -> None:
         self.tab = tab
         self._refresh()
@@ -71,12 +77,18 @@ class ViewportController:
         self._refresh()
 
     def next_coloring(self) -> None:
-        modes = self.coloring.modes
+        """Passes over the file's fields, of which there can be dozens."""
+        modes = [mode for mode in self.coloring.modes if mode == self.coloring.mode or not mode.endswith(FIELD)]
         self.set_coloring(modes[(modes.index(self.coloring.mode) + 1) % len(modes)])
 
-    def paint(self, colors: np.ndarray | None, title: str = "Objects", visible: np.ndarray | None = None) -> None:
-        """A colour for each shown point, and a mask of those to draw, until another object is shown."""
-        self.coloring.paint(colors, title, visible)
+    def paint(self, paint: Paint | None) -> None:
+        """It holds for the shown points, until another object is shown."""
+        self.coloring.paint = paint
+        self._refresh()
+
+    def hide_classes(self, names: frozenset[str]) -> None:
+        """These of the legend's classes, and no others."""
+        self.coloring.hidden = names
         self._refresh()
 
     def pin(self, id: str | None) -> None:
@@ -150,4 +162,12 @@ class ViewportController:
 
 def _identity(pane: Pane) -> tuple:
     """The view holds the last panes, so their arrays' ids cannot be reused in the meantime."""
-    return id(pane.points), id(pane.colors), id(pane.surface), pane.turn.round(6).tobytes(), pane.caption, pane.note
+    return (
+        id(pane.points),
+        id(pane.colors),
+        id(pane.surface),
+        pane.turn.round(6).tobytes(),
+        pane.caption,
+        pane.note,
+        pane.marks,
+    )

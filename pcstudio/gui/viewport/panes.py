@@ -46,17 +46,14 @@ class Panes:
 
     def _original(self, shown: Shown, up: np.ndarray) -> Pane:
         colors, standing = self._coloring.whole(shown, up), stand_upright(up)
-        if (support := self._inspection.support()) is not None and not self._coloring.painted:
-            dimmed = self._memo("support", (colors, support), lambda: ramps.greyed(colors, support))
-            return Pane(
-                shown.points, dimmed, standing, standing, note="Grey is the surface under it, which is left out"
-            )
+        pane = Pane(shown.points, colors, standing, standing, marks=self._coloring.marks)
+        if (support := self._inspection.support()) is not None and not self._coloring.paint:
+            colors = self._memo("support", (pane.colors, support), lambda: ramps.greyed(pane.colors, support))
+            pane = replace(pane, colors=colors, note="Grey is the surface under it, which is left out")
         if (visible := self._coloring.visible) is None:
-            return Pane(shown.points, colors, standing, standing, surface=self._coloring.surface(shown, up))
+            return replace(pane, surface=self._coloring.surface(shown, up)) if support is None else pane
         points = self._memo("visible", (visible,), lambda: shown.points.take(visible, axis=0))
-        return Pane(
-            points, self._memo("paint", (visible, colors), lambda: colors.take(visible, axis=0)), standing, standing
-        )
+        return replace(pane, points=points, colors=self._memo("paint", (visible, colors), lambda: colors[visible]))
 
     def _tried(self, shown: Shown, up: np.ndarray) -> Pane:
         """Under damage, exactly the points that the model read."""

@@ -47,6 +47,13 @@ def by_intensity(intensity: np.ndarray) -> np.ndarray:
     return _through(_INTENSITIES, _shares(intensity, intensity))
 
 
+def by_value(values: np.ndarray) -> tuple[np.ndarray, RampLegend]:
+    """As `by_intensity`, with a legend that names the values at its ends."""
+    offsets = values - (least := np.nan_to_num(values[:_RANGE_POINTS]).min().astype(float))
+    low, high = np.quantile(np.nan_to_num(offsets[:_RANGE_POINTS]), (0.01, 0.99)) + least
+    return by_intensity(offsets), RampLegend(_INTENSITIES, f"{low:,.6g}", f"{high:,.6g}")
+
+
 def by_importance(weights: np.ndarray) -> np.ndarray:
     """(n, 3) uint8, for weights from 0 to 1."""
     return _through(_IMPORTANCES, weights)
@@ -55,6 +62,11 @@ def by_importance(weights: np.ndarray) -> np.ndarray:
 def greyed(colors: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """A copy in which the masked points are grey."""
     return np.where(mask[:, None], np.array(_OTHER, np.uint8), colors)
+
+
+def faded(colors: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A copy in which the masked points are mostly grey."""
+    return np.where(mask[:, None], colors // 4 + (0.75 * np.array(_OTHER)).astype(np.uint8), colors)
 
 
 def by_neighbourhood(count: int, point: int, neighbours: np.ndarray) -> np.ndarray:

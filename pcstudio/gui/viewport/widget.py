@@ -115,6 +115,14 @@ class ViewportWidget(QWidget):
     def fit_next(self) -> None:
         self._fitted = True
 
+    def zoom_to(self, points: np.ndarray) -> None:
+        """Centres on these points of the first pane, with a little of their surroundings."""
+        low, high = points.min(axis=0), points.max(axis=0)
+        self.camera.focus = self.panes[0].turn @ (low + high) / 2
+        self.camera.reach = 1.3 * float(np.linalg.norm(high - low))
+        self._fitted = False
+        self.redraw(moving=True)
+
     def look_from(self, name: str) -> None:
         self.camera.azimuth, self.camera.elevation = STANDARD_VIEWS[name]
         self.fit()

@@ -2,18 +2,20 @@
 
 import io
 from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
 
+from pcstudio.errors import PcstudioError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import Up, stand_upright
 from pcstudio.geometry.thumbnail import thumbnail
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up, explain
-from pcstudio.inference.replies import Classified, Facts, Reading, Result
-from pcstudio.inference.requests import Row
+from pcstudio.inference.replies import Classified, Facts, Reading, Result, Row
 from pcstudio.inference.source import Source, Stamp, digest, stamp_of
 from pcstudio.models import kernels
 from pcstudio.models.device import device_name
@@ -68,13 +70,13 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
     model = context.model(request.model)
     stamps = {row.id: stamp_of(row.source.path) for row in request.rows}
 
-    def read(row: Row) -> tuple[Examined, Facts, bytes] | str:
+    def read(row: Row) -> tuple[Examined, Facts, bytes] | list[Row] | str:
         try:
             source, up, cloud = row.source, as_up(row.up), context.cloud(row.source)
             one = examine(model, cloud, up, source.kind == "file", context.shape(source, model))
             return one, _facts(source, context.original(source), cloud, one), _thumbnail(one.oriented, up)
         except Exception as error:
-            return explain(error)
+            return _data_set_in(row.source, context) or explain(error)
 
     readings: list[Reading] = []
     for rows in _rounds(
@@ -84,10 +86,23 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
             yield readings
         # Only the file readers are known to be safe on several threads.
         found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
-        results = iter(results_of(model, [one[0] for one in found if not isinstance(one, str)]))
-        outcomes = (one if isinstance(one, str) else Classified(one[1], *next(results), one[2]) for one in found)
+        results = iter(results_of(model, [one[0] for one in found if isinstance(one, tuple)]))
+        outcomes = (Classified(one[1], *next(results), one[2]) if isinstance(one, tuple) else one for one in found)
         readings = [Reading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
     return readings
+
+
+def _data_set_in(source: Source, context: Context) -> list[Row] | None:
+    from pcstudio.datasets.arrays import SUFFIXES
+    from pcstudio.inference.handlers.datasets import rows_of
+
+    if source.kind == "file" and source.path.lower().endswith(SUFFIXES):
+        with suppress(PcstudioError):
+            rows = rows_of(requests.ListDataset(source.path, None, None, None), context)
+            # The other file of a pair gets its own turn, if the user opened that too.
+            own = [row for row in rows if Path(row.source.path).samefile(source.path)]
+            return own if own[1:] else None
+    return None
 
 
 def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list[list[Row]]:
@@ -105,6 +120,7 @@ def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list
 
 def _facts(source: Source, original: Cloud, cloud: Cloud, examined: Examined) -> Facts:
     points = cloud.points[:: len(cloud.points) // _EXTENT_POINTS + 1]
+    support = examined.oriented.cloud.support
     x, y, z = (float(np.ptp(points[:, axis])) for axis in range(3))
     return Facts(
         points=len(cloud.points),
@@ -121,13 +137,15 @@ def _facts(source: Source, original: Cloud, cloud: Cloud, examined: Examined) ->
         crs=original.crs,
         up=cloud.up,
         fields=tuple(original.fields),
-        on_support=examined.oriented.cloud.support is not None,
+        support=tuple(support.normal.tolist()) if support else None,
     )
 
 
 def _thumbnail(oriented: OrientedCloud, given: Up | None) -> bytes:
     shape = oriented.cloud
     up = oriented.up if oriented.predicted else shape.up if given is None else given
+    if up is None and shape.support:
+        up = shape.support.normal
     upright = shape if up is None else shape.turned(stand_upright(up))
     png = io.BytesIO()
     Image.fromarray(thumbnail(upright.points)).save(png, "png", compress_level=1)

@@ -12,16 +12,19 @@ from pcstudio.geometry.sampling import surface_points
 from pcstudio.geometry.thumbnail import thumbnail
 from pcstudio.inference import requests
 from pcstudio.inference.context import Context
-from pcstudio.inference.requests import Row
+from pcstudio.inference.replies import Row
 from pcstudio.inference.source import Source
 
 
-@requests.ListDataset.handler
-def _list(request: requests.ListDataset, context: Context) -> list[Row]:
+def rows_of(request: requests.ListDataset, context: Context) -> list[Row]:
+    """They have no ids yet."""
     listing = list_dataset(request.dataset, request.up)
     items = {item.key: item for item in listing.items if request.label in (None, item.label)}
     wanted = items.values() if request.keys is None else (items[key] for key in request.keys if key in items)
     return [Row("", _source(request.dataset, item), listing.up, _name(item), item.label) for item in wanted]
+
+
+requests.ListDataset.handler(rows_of)
 
 
 @requests.DrawSamples.handler

@@ -11,7 +11,7 @@ from pcstudio.geometry.prepare import prepare
 from pcstudio.geometry.rotation import stand_upright
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up
-from pcstudio.inference.requests import Row
+from pcstudio.inference.replies import Row
 from pcstudio.tasks.sort import Sortable, class_folder, sort_into_folders
 
 _EXAMPLE_POINTS = 2048

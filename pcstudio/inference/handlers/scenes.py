@@ -1,15 +1,19 @@
 """Splitting, mending and exporting scenes for the window."""
 
 from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pcstudio.errors import PcstudioError, ReadError
+from pcstudio.geometry.rotation import stand_upright
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context
 from pcstudio.inference.source import Source
+from pcstudio.scenes.boxes import upright_box
 from pcstudio.scenes.export import SceneObject, SplitScene
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
@@ -18,6 +22,7 @@ from pcstudio.scenes.split import Analysis, analyse
 from pcstudio.scenes.standing import find_standing
 from pcstudio.settings.names import SignedAxis
 
+_BOX_POINTS = 500
 CUTAWAY = 0.6
 """Walls and ceiling above this height can be hidden, in the metres of `standing`."""
 
@@ -46,10 +51,12 @@ def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
 
 @requests.OverlayParts.handler
 def _overlay_parts(request: requests.OverlayParts, context: Context) -> replies.SceneOverlay:
-    instances = np.zeros(len(context.scene(request.source).points), np.int32)
-    for number, part in enumerate(_parts(request, context), 1):
+    points, parts, up = context.scene(request.source).points, _parts(request, context), np.array(request.up)
+    instances = np.zeros(len(points), np.int32)
+    for number, part in enumerate(parts, 1):
         instances[part] = number
-    return _overlay(context, request.source, instances, np.array(request.up), request.drawn)
+    boxes = np.array([_corners(points[part[:: len(part) // _BOX_POINTS + 1]], up) for part in parts])
+    return replace(_overlay(context, request.source, instances, up, request.drawn), boxes=boxes)
 
 
 @requests.Merge.handler
@@ -78,6 +85,13 @@ def _export(request: requests.ExportScene, context: Context) -> None:
         writers[request.what](Path(request.path))
     except OSError as error:
         raise PcstudioError(f"{Path(request.path).name} could not be written: {error.strerror}") from None
+
+
+def _corners(points: np.ndarray, up: np.ndarray) -> np.ndarray:
+    box = upright_box(points, up)
+    cos, sin = np.cos(np.radians(box.heading)), np.sin(np.radians(box.heading))
+    axes = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ stand_upright(up)
+    return box.centre + np.array(list(product((-0.5, 0.5), repeat=3))) * box.size @ axes
 
 
 def _parts(request: requests.PartsRequest[Any], context: Context) -> list[np.ndarray]:

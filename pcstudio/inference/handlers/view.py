@@ -38,6 +38,11 @@ def drawn(request: requests.DrawPoints, context: Context) -> replies.Shown:
 requests.DrawPoints.handler(drawn)
 
 
+@requests.ReadField.handler
+def _read_field(request: requests.ReadField, context: Context) -> np.ndarray:
+    return context.original(request.source).fields[request.name][request.indices]
+
+
 @requests.ExportCloud.handler
 def _export(request: requests.ExportCloud, context: Context) -> None:
     rotation, centre = request.rotation, request.centre

@@ -29,6 +29,9 @@ def test_a_cell_of_the_matrix_leads_to_its_objects(studio, wait, qtbot, tmp_path
     assert results.confusion.caption.text() == "chair taken for airplane: 1"
     assert [workspace.entries[id].name for id in workspace.listed()] == ["things #3"]
     assert studio.viewport.shown.id == workspace.listed()[0]
+    workspace.set_model("riae")
+    confidence = results.evaluation.models[0].outcomes["z/z"].confidences[3]
+    assert workspace.result(workspace.current)[:2] == ("airplane", confidence), "the evaluated model's answer"
 
     qtbot.keyClick(matrix, Qt.Key.Key_Right)
     wait(lambda: len(workspace.listed()) == 2)

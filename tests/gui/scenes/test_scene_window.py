@@ -151,3 +151,21 @@ def test_objects_and_labels_survive_moved_folders_and_a_new_split(
     tools.preview.accept_button.click()
     wait(lambda: len(workspace.children(scene)) == 7)
     assert [part.label for part in parts_of(workspace, scene)] == ["sideboard", *[""] * 6]
+
+
+def test_names_counts_the_highlight_and_the_cutaway_hold_under_every_colouring(studio, tools, scene, split, wait):
+    viewport, view, part = studio.viewport, studio.viewport.view, tools.parts[1]
+    studio.workspace.set_labels({one.id: "mine" for one in tools.parts[:2]})
+    viewport.set_coloring("Height")
+    wait(lambda: [mark.text for mark in view.panes[0].marks][:2] == ["mine"] * 2)
+    classes, plain = viewport.coloring.classes, view.panes[0]
+    assert classes.counts[classes.names.index("mine")] == "2" and len(plain.points) < len(viewport.shown.points)
+
+    studio.workspace.select([part.id])
+    wait(lambda: view.panes[0].marks[1].picked)
+    numbers = tools.picture.numbers[viewport.coloring.visible]
+    unchanged = (view.panes[0].colors == plain.colors).all(axis=1)
+    assert unchanged[numbers == 2].all() and not unchanged[numbers == 1].any()
+    tools.zoom.click()
+    own = plain.points[numbers == 2] @ plain.turn.T
+    assert view.camera.focus == pytest.approx((own.min(0) + own.max(0)) / 2, abs=0.03)
