@@ -10,12 +10,17 @@ LEAST_POINTS = 50
 """An object that the scan all but missed does not count."""
 
 
+def overlap_table(known: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """The intersection over union of each known number's points with each found number's."""
+    shared = np.zeros((int(known.max()) + 1, max(found.max(), 1) + 1))
+    np.add.at(shared, (known, found), 1)
+    return shared / np.maximum(shared.sum(1)[:, None] + shared.sum(0) - shared, 1)
+
+
 def overlaps(scene: Known, found: np.ndarray, kinds: Collection[str] | None = None) -> list[tuple[str, float]]:
     """Each known object's kind, and its best intersection over union with a found one."""
-    shared = np.zeros((len(scene.kinds) + 1, max(found.max(), 1) + 1))
-    np.add.at(shared, (scene.instances, found), 1)
-    sizes = shared.sum(1)
-    best = (shared / np.maximum(sizes[:, None] + shared.sum(0) - shared, 1))[:, 1:].max(1)
+    sizes = np.bincount(scene.instances, minlength=len(scene.kinds) + 1)
+    best = overlap_table(scene.instances, found)[:, 1:].max(1)
     counted = [(kind, number) for number, kind in enumerate(scene.kinds, 1) if sizes[number] >= LEAST_POINTS]
     return [(kind, float(best[number])) for kind, number in counted if kinds is None or kind in kinds]
 

@@ -32,9 +32,15 @@ FIRST_SEED = 1_000_000
 
 
 def fit(
-    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, widths: list[int], epochs: int, blur: float = 0.22
+    features: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    widths: list[int],
+    epochs: int,
+    blur: float = 0.22,
+    criterion: Callable = nn.functional.binary_cross_entropy_with_logits,
 ) -> Mlp:
-    """Weighted logistic loss on each column of targets. Noise on the inputs keeps it from trusting any one."""
+    """By default, a weighted logistic loss on each column of targets. Noise keeps it from trusting any one input."""
     torch.manual_seed(0)
     some = features[:: len(features) // 100_000 + 1].astype(np.float32)
     mean, deviation = some.mean(0), some.std(0) + 1e-3
@@ -50,7 +56,7 @@ def fit(
         for batch in torch.randperm(len(x)).split(512):
             start = int(torch.randint(len(noise) - 512, ()))
             logits = model((x[batch].float() - shift) / scale + noise[start : start + len(batch)])
-            loss = nn.functional.binary_cross_entropy_with_logits(logits, y[batch], w[batch])
+            loss = criterion(logits, y[batch], w[batch])
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -65,47 +71,56 @@ def save(name: str, network: Mlp) -> None:
     np.savez(FOLDER / f"{name}.npz", *network.layers)
 
 
-def overview_examples(models: Models, makers: Sequence[Callable], seeds: range) -> list[np.ndarray]:
-    """Features, targets (is the ground, is a scene) and weights for the planes of scenes and of single objects."""
-    examples = []
-    for seed in seeds:
-        rng, make = np.random.default_rng(seed), makers[seed % len(makers)]
-        scene = make(seed, models)
-        variants = [scene if rng.random() < 0.6 else sampled(scene, int(np.exp(rng.uniform(8.4, 10))), rng)]
-        if make is not grounds.single or rng.random() < 0.4:
-            variants.append(untidy(scene, rng))
-        if make in (rooms.room, grounds.street):
-            variants.append(untidy(scene, rng, neighbours=rng.integers(1, 4)))
-        for variant in variants:
-            if len(variant.points) > 2500 and variant.instances.any():
-                examples += plane_examples(variant, make, rng)
-    return [np.array(column, np.float32) for column in zip(*examples, strict=True)]
+def overview_examples(scene: Known, kind: str, rng: np.random.Generator) -> Iterator[tuple]:
+    """Features, targets (is the ground, is a scene, is indoors) and weights for the planes of a few variants."""
+    variants = [scene if rng.random() < 0.6 else sampled(scene, int(np.exp(rng.uniform(7.3, 10))), rng)]
+    if rng.random() < 0.4 or kind in ("yard", "street", "tabletop"):
+        variants.append(untidy(scene, rng))
+    if kind == "street" or (kind == "room" and rng.random() < 0.25):
+        variants.append(untidy(scene, rng, neighbours=rng.integers(1, 4)))
+    for variant in variants:
+        if len(variant.points) > 1200 and variant.instances.any():
+            yield from plane_examples(variant, kind, rng)
 
 
-def plane_examples(scene: Known, make: Callable, rng: np.random.Generator) -> Iterator[tuple]:
+def plane_examples(scene: Known, kind: str, rng: np.random.Generator) -> Iterator[tuple]:
     turn = np.eye(3) if rng.random() < 0.3 else random_rotation(rng, "z" if rng.random() < 0.3 else "SO3")
-    overview, is_scene = look_over(scene.points @ turn.T), make is not grounds.single
+    overview, is_scene = look_over(scene.points @ turn.T), kind != "single"
     points, bare = scene.points[:4000], scene.instances[:4000] == 0
     for plane, features in zip(overview.planes, overview.features, strict=True):
         heights = plane.heights(points @ turn.T - overview.centre) / overview.spacing
         on_it = np.abs(heights) < 0.45
         ground = is_scene and plane.normal @ turn[:, 2] > 0.94 and on_it.any()
-        if ground and make in (rooms.room, grounds.tabletop):  # Their floors and tops lie at z = 0.
-            ground = abs(np.median(points[on_it, 2])) < overview.spacing
-        elif ground:
+        if ground and kind in ("yard", "street"):
             ground = bare[on_it].mean() > 0.5 and (heights[~bare] > 0).sum() > 0.6 * (~bare).sum()
-        yield features, (ground, is_scene), (is_scene, 1 if ground else 0.2 if is_scene else 0.4)
+        elif ground:  # Floors and tabletops lie at z = 0.
+            ground = abs(np.median(points[on_it, 2])) < overview.spacing
+        weight = 1 if ground else 0.2 if is_scene else 0.4
+        yield features, (ground, is_scene, kind in ("room", "building")), (is_scene, weight, weight * is_scene)
 
 
-def fit_overview(models: Models) -> None:
-    makers = [rooms.room, grounds.yard, grounds.tabletop, grounds.street, rooms.room, *[grounds.single] * 6]
-    mixed = overview_examples(models, makers, range(FIRST_SEED, FIRST_SEED + 2200))
-    singles = overview_examples(models, [grounds.single], range(FIRST_SEED + 2200, FIRST_SEED + 3800))
-    save("overview", fit(*stacked([mixed, singles]), [96, 48], epochs=40, blur=0.35))
+def overview_scenes(models: Models, scanned_rooms: Iterable[Known]) -> Iterator[tuple[Known, str]]:
+    """With each room come single objects, and now and then a building or a scene of another kind."""
+    recent: list[Known] = []
+    for number, room in enumerate(scanned_rooms):
+        seed, rng = FIRST_SEED + 3 * number, np.random.default_rng(number)
+        yield room, "room"
+        if len(recent := [*recent[-5:], room]) == 6 and number % 4 == 0:
+            yield rooms.building(recent[: rng.integers(2, 7)], rng), "building"
+        make = (grounds.yard, grounds.tabletop, grounds.street, rooms.frame)[number % 4]
+        yield make(seed, models), "room" if make is rooms.frame else make.__name__
+        yield from ((grounds.single(seed + extra, models), "single") for extra in range(3))
+
+
+def fit_overview(models: Models, scanned_rooms: Iterable[Known]) -> None:
+    rng = np.random.default_rng(0)
+    examples = [row for scene in overview_scenes(models, scanned_rooms) for row in overview_examples(*scene, rng)]
+    columns = (np.array(column, np.float32) for column in zip(*examples, strict=True))
+    save("overview", fit(*columns, [96, 48], epochs=40, blur=0.35))
 
 
 @dataclass(frozen=True)
-class TeachResult:
+class Lesson:
     """A scene's patches, and how many points of each known object (column 0: of walls and ground) are in each."""
 
     pieces: Pieces
@@ -118,10 +133,11 @@ class TeachResult:
         return counts / counts.sum(1, keepdims=True)
 
 
-def lesson(scene: Known, rng: np.random.Generator) -> TeachResult | None:
+def lesson(scene: Known, rng: np.random.Generator) -> Lesson | None:
     """Sizes are stretched a little, since real furniture varies more than generated furniture does."""
     stretch = np.exp(rng.normal(0, 0.05, 3) + rng.normal(0, 0.05)) * (1 if rng.random() < 0.88 else rng.uniform(8, 15))
-    standing = find_standing(scene.points * stretch, np.array([0.0, 0, 1]))
+    overview = look_over(points := scene.points * stretch)
+    standing = find_standing(points, overview.holds(points), overview, overview.ground(np.array([0.0, 0, 1])), None)
     if len(standing.points) < 100:
         return None
     patches, pieces, contacts = cut_patches(standing)
@@ -129,16 +145,16 @@ def lesson(scene: Known, rng: np.random.Generator) -> TeachResult | None:
         pieces.scene[SPRAWL] = rng.uniform(4, 12)
     above = standing.cells >= 0
     members = csr_array((np.ones(above.sum()), (patches[standing.cells[above]], scene.instances[above])))
-    return TeachResult(pieces, contacts, members)
+    return Lesson(pieces, contacts, members)
 
 
-def lessons(models: Models, seeds: range) -> list[TeachResult]:
+def lessons(models: Models, seeds: range) -> list[Lesson]:
     makers = [rooms.room] * 8 + [grounds.yard] * 2 + [grounds.street, grounds.tabletop]
     made = (lesson(makers[seed % len(makers)](seed, models), np.random.default_rng(seed)) for seed in seeds)
     return [one for one in made if one]
 
 
-def play(lesson: TeachResult, network: Mlp | None, rng: np.random.Generator) -> tuple[list[np.ndarray], ...]:
+def play(lesson: Lesson, network: Mlp | None, rng: np.random.Generator) -> tuple[list[np.ndarray], ...]:
     """Joins a scene as the network would, or by the blurred truth. Returns examples of pairs and of single pieces."""
     pairs, singles = [], []
 
@@ -163,7 +179,7 @@ def stacked(examples: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:
     return [np.concatenate(column) for column in zip(*examples, strict=True)]
 
 
-def fit_joining(course: list[TeachResult]) -> None:
+def fit_joining(course: list[Lesson]) -> None:
     """Each round learns from the pieces that the last round's network makes, its mistakes included."""
     rng, network, pairs = np.random.default_rng(0), None, []
     for part, epochs in ((course[::8], 3), (course[1::3], 4), (course, 8)):
@@ -177,6 +193,6 @@ def fit_joining(course: list[TeachResult]) -> None:
 if __name__ == "__main__":
     stored = read_models(Path(sys.argv[2]))
     if sys.argv[1] == "overview":
-        fit_overview(stored)
+        fit_overview(stored, (rooms.room(FIRST_SEED + seed, stored) for seed in range(700)))
     else:
         fit_joining(lessons(stored, range(FIRST_SEED, FIRST_SEED + 600)))

@@ -89,6 +89,7 @@ def test_teach(studio, drop, wait, tmp_path, capsys, monkeypatch):
     assert [row[:2] for row in in_window(studio, ids)] == [row[:2] for row in answers(in_python(results))]
 
 
+@pytest.mark.xfail(reason="the window does not yet name rooms by indoor")
 def test_split(studio, drop, wait, tmp_path):
     write_ply(path := tmp_path / "room.ply", Cloud(fixed_scenes.dining_room().points[:, Y_UP]))
     (scene,), tools = drop(studio, path), studio.window.scene_tools

@@ -4,52 +4,66 @@ import sys
 from pathlib import Path
 
 from pcstudio.cli.options import Units, UpAxis
-from pcstudio.settings.names import DEFAULT_MODEL
+from pcstudio.cli.per_file import files_in
 
 
 def split(
-    scene: Path,
-    /,
-    *,
+    *scenes: Path,
     out: Path,
     up: UpAxis = None,
     units: Units = None,
-    model: str = DEFAULT_MODEL,
+    model: str | None = None,
     separation: int = 5,
     smallest: int = 5,
     labelled: Path | None = None,
 ) -> int:
-    """Split a scanned room, street or tabletop into classified objects.
+    """Split scanned rooms, streets or tabletops into classified objects.
 
     Parameters
     ----------
-    scene
-        The scan.
+    scenes
+        Scans, or folders to search.
     out
-        The folder for a file an object, inventory.csv and instances.npy. Nothing in it is overwritten.
+        The folder for a file an object, the inventory and instances.npy; with several scenes, a subfolder each and one
+        inventory of them all. Nothing in it is overwritten.
     up
         The axis that points up. Found from the scene if not given.
     model
-        moment, riae, dagcn, or a model's folder.
+        A shipped model's name or a model's folder. If not given, indoor names rooms and moment all else.
     separation
         From 1 to 9: how readily touching things are parted.
     smallest
         From 1 to 9: how large a thing must be to count as an object.
     labelled
-        Also write the whole scene, with each point's object and class, to this new .las, .laz or .ply file.
+        Also write the whole scene, with each point's object and class, to this new .las, .laz or .ply file; with
+        several scenes, to a file of this name in each subfolder.
     """
     from pcstudio.scenes.export import check_folder
     from pcstudio.tasks import split as task
 
     check_folder(out)
+    files = list(scenes) if len(scenes) == 1 and not scenes[0].is_dir() else files_in(scenes)
+    if len(files) > 1:
+        saved = task.split_many(
+            files, out, model, up=up, units=units, separation=separation, smallest=smallest, labelled=labelled
+        )
+        for each in saved:
+            print(each.error or f"{each.folder}  {_counted(each.counts)}", file=sys.stderr if each.error else None)
+        return int(any(each.error for each in saved))
     if labelled:
         task.require_new(labelled)
-    result = task.split(scene, model, up=up, units=units, separation=separation, smallest=smallest)
+    result = task.split(files[0], model, up=up, units=units, separation=separation, smallest=smallest)
     result.save(out, labelled)
-    objects = result.objects
-    for one in objects:
+    for one in result.objects:
         answer = f"{one.label}  {one.confidence:.0%}" if one.label else "no class"
         print(f"{out / one.file_name}  {answer}{'  unsure' * one.unsure}")
     direction = ", ".join(f"{value + 0:.3g}" for value in result.up.round(3))
-    print(f"{len(objects)} object{'s' * (len(objects) != 1)} in {scene.name}; up is ({direction})", file=sys.stderr)
+    unit = "the unit is unknown (--units states it)" if result.unit == "unknown" else f"sizes are in {result.unit}"
+    print(f"{files[0].name}: {_counted(result.counts)}", file=sys.stderr)
+    print(f"Named by {result.model}; up is ({direction}); {unit}", file=sys.stderr)
     return 0
+
+
+def _counted(counts: dict[str, int]) -> str:
+    total, classes = sum(counts.values()), ", ".join(f"{n} {name or 'with no class'}" for name, n in counts.items())
+    return f"{total} object{'s' * (total != 1)}" + f" ({classes})" * bool(total)

@@ -9,6 +9,7 @@ import numpy as np
 from pcstudio.errors import UsageError
 from pcstudio.geometry.fields import Fields, LazyFields, take_fields
 from pcstudio.geometry.geographic import local_metres, longitude_axis, map_correction
+from pcstudio.geometry.place import Place
 from pcstudio.geometry.units import DEGREES, METRES, metres_in
 from pcstudio.settings.names import SignedAxis
 
@@ -51,6 +52,8 @@ class Cloud:
     """What `in_lengths` has multiplied the file's horizontal lengths by."""
     cut_out: bool = False
     """Whether it was taken out of a larger cloud, so that it has no floor to leave out."""
+    place: Place | None = None
+    """Where it stood, if it was cut out of a room."""
     finite: np.ndarray | None = None
     """A bool for each point of the file, False where it was dropped; None if none was."""
     valid: np.ndarray | None = None

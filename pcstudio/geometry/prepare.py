@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from pcstudio.errors import ShapeError
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.place import Place
 from pcstudio.geometry.rotation import up_vector
 from pcstudio.geometry.sampling import farthest_points, surface_points, with_points_between
 from pcstudio.geometry.support import Support, find_support
@@ -51,6 +52,10 @@ class PreparedCloud:
     """`scale` over this is in the file's own horizontal unit."""
     support: Support | None = None
     """The floor or turntable that was left out, in the frame of `points * scale + centre` before any turn."""
+    unit_stated: bool = False
+    """Whether `scale` is known to be in metres."""
+    place: Place | None = None
+    """Where it stood, if it was cut out of a room."""
 
     def turned(self, rotation: np.ndarray) -> "PreparedCloud":
         """The points turned about their centre, after which no axis is known to be up."""
@@ -69,6 +74,7 @@ def prepare(
         with np.errstate(over="ignore", invalid="ignore"):
             candidates, keep, support = _object_points(cloud, keep_support or cloud.cut_out)
             shape = _spread(candidates, keep, points, sampler)
+        shape = replace(shape, unit_stated=cloud.unit is not None, place=cloud.place)
         return replace(shape, up=cloud.up, metres_per_file_unit=cloud.converted_by, support=support)
     except ShapeError as error:
         raise ShapeError(f"{cloud.name or 'The cloud'} {error}") from None

@@ -129,9 +129,9 @@ class Context:
 
     def _read(self, source: Source, size: int) -> Cloud:
         if source.kind == "scenes":
-            from pcstudio.scenes.part_record import read_part
+            from pcstudio.scenes.part_record import load_part
 
-            return self.scene(source).part(read_part(Path(source.item), self.scene(source)), in_lengths=True)
+            return load_part(Path(source.item), self.scene(source))
         if source.kind == "datasets":
             dataset, key = json.loads(source.item)
             return self.cached(Source(source.path), dataset, lambda: _dataset_reader(dataset))(key)

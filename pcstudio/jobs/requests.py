@@ -36,6 +36,8 @@ def training_job(
 ) -> TrainingJob:
     """An architecture's name starts from scratch and any other model from its weights, unless `fine_tune` decides."""
     named = model in ARCHITECTURES
+    if (ARCHITECTURES[model] if named else read_card(model).architecture).traits.true_size:
+        raise UsageError(f"{model} reads true size, which training would lose: teach it your classes, or train another")
     fine_tune = not named if fine_tune is None else fine_tune
     words = ["train", dataset, "--out", "RUN", "--model", model]
     words += _flags(fine_tune=fine_tune, no_fine_tune=not (fine_tune or named), recipe=recipe, test=test, units=units)

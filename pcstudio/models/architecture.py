@@ -23,6 +23,8 @@ class Traits:
     """It reads sparse clouds as they are, and quickly enough to be taught from thinned copies too."""
     distils: bool = False
     """Its features do not depend on its settings, so that one such model can be a teacher of another."""
+    true_size: bool = False
+    """It reads metres and an object's place in its scene. Data sets hold neither, so it is taught but never trained."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,7 @@ from pcstudio.models.novelty import LEAST_SURE, Novelty, softmax
 from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.models.orientation import OrientedCloud, assumed_up, orient
 from pcstudio.models.parallel import parallel_map
+from pcstudio.models.true_size import place_row, radius_in_metres
 
 CLOUDS_A_ROUND = 512
 # Apple's GPU backend is not thread-safe.
@@ -124,7 +125,11 @@ class Model:
         for row, count, one in zip(points, counts, clouds, strict=True):
             row[:count] = one.cloud.points if one.up is None else one.cloud.points @ stand_upright(one.up).T
         upright = [one.up is not None and self.card.training.knows_up for one in clouds]
-        return Batch(torch.from_numpy(points), torch.tensor(counts), torch.tensor(upright))
+        batch = Batch(torch.from_numpy(points), torch.tensor(counts), torch.tensor(upright))
+        if not self.card.traits.true_size:
+            return batch
+        radii, places = (np.array([tell(one.cloud) for one in clouds]) for tell in (radius_in_metres, place_row))
+        return batch._replace(radii=torch.from_numpy(radii), places=torch.from_numpy(places))
 
     def _oriented(self, cloud: CloudLike, up: Up | None) -> OrientedCloud:
         if isinstance(cloud, PreparedCloud):

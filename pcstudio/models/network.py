@@ -27,6 +27,10 @@ class Batch(NamedTuple):
     """+z really is up, whether told or not, so that there is a height to learn."""
     turns: Tensor | None = None
     """(B, 3, 3): the rotations that training gave the objects."""
+    radii: Tensor | None = None
+    """(B,): for a network that reads `true_size`, the metres in one length of `points`."""
+    places: Tensor | None = None
+    """(B, 2 + classes): for the same, each object's `place_row`."""
 
 
 class NetworkOutput(NamedTuple, Generic[Array]):

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from pcstudio.models.architecture import Architecture
 from pcstudio.models.dagcn.architecture import DagcnSettings
+from pcstudio.models.indoor.architecture import IndoorSettings
 from pcstudio.models.moment.architecture import MomentSettings
 from pcstudio.models.riae.architecture import RiaeSettings
 
@@ -13,6 +14,7 @@ ARCHITECTURES: dict[str, Architecture] = {
     "moment": MomentSettings(),
     "riae": RiaeSettings(),
     "dagcn": DagcnSettings(),
+    "indoor": IndoorSettings(),
 }
 """Each with its default settings."""
 

@@ -1,18 +1,48 @@
 """Telling a scene from a single object."""
 
+import numpy as np
+
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.sampling import surface_points
 
-LEAST_POINTS = 4_097
-"""Objects commonly come with up to 4096 points, which is too few to hold several of them and the ground."""
+FEW_POINTS = 4_096
+"""Objects commonly come with up to this many, so such a cloud is looked at only if it has a room's size and floor."""
+LEAST_POINTS, LEAST_VERTICES = 1_000, 40
 MESH_POINTS = 24_000
+SCENE_ODDS, ROOM_SIZED_ODDS = 2.0, -1.0
+"""Most files hold one object, so a doubtful one is not called a scene, unless it is as large as a room."""
+INDOOR_ODDS = 2.0
 
 
 def looks_like_scene(cloud: Cloud) -> bool:
     """Whether this is a room, a street or a tabletop with things on it, in whatever units and pose."""
-    if len(cloud.points) < LEAST_POINTS:
+    if len(cloud.points) < (LEAST_POINTS if cloud.faces is None else LEAST_VERTICES):
         return False
+    cloud = cloud.in_lengths()
+    few = len(cloud.points) <= FEW_POINTS
+    if few and not any(_room_sized(cloud.points * length) for length in ([1] if cloud.unit else [1, 0.01, 0.001])):
+        return False
+    points = cloud.points if cloud.faces is None else surface_points(cloud, MESH_POINTS)[0]
+    if few and not _has_floor(points):
+        return False
+    from pcstudio.geometry.lone_object import is_lone_object
     from pcstudio.scenes.overview import look_over
 
-    cloud = cloud.in_lengths()
-    return look_over(cloud.points if cloud.faces is None else surface_points(cloud, MESH_POINTS)[0]).is_scene()
+    overview = look_over(points)
+    indoors = overview.indoor_odds() > INDOOR_ODDS
+    if few and not indoors:
+        return False
+    likely = indoors and _room_sized(overview.points)
+    return overview.scene_odds() > (ROOM_SIZED_ODDS if likely else SCENE_ODDS) and not is_lone_object(points)
+
+
+def _room_sized(points: np.ndarray) -> bool:
+    """In metres: larger than a bed or a car is, and smaller than a large building."""
+    short, middle, long = np.sort(np.ptp(points, axis=0))
+    return bool(short > 0.7 and middle > 2.1 and 2.8 < long < 40)
+
+
+def _has_floor(points: np.ndarray) -> bool:
+    """Whether many points lie in a thin layer at the bottom, with z or y up."""
+    low, high = np.quantile(points[:, 1:], (0.02, 0.99), axis=0)
+    return bool((points[:, 1:] < low + 0.06 * (high - low)).mean(0).max() > 0.1)

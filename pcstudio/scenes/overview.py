@@ -5,6 +5,7 @@ nor pose, and a small network judges the description.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -17,10 +18,8 @@ from pcstudio.scenes.voxels import cell_keys, cell_size_for
 
 DRAWN = 24_000
 CELLS = 3_000
-AXIS_ODDS = np.array([[0, 3, 5.5], [0, 1, 0]])
+AXIS_ODDS = np.array([[0, 3, 5.5], [0, 1, -2]])
 """Log odds in favour of an up along +x, +y, +z and −x, −y, −z: most files are z up, and most others y up."""
-SCENE_ODDS = 2.0
-"""Most files hold one object, so a doubtful one is not called a scene."""
 STEEPEST = np.cos(np.radians(30))
 
 
@@ -38,12 +37,33 @@ class Overview:
     features: np.ndarray
     """A row for each of the planes."""
 
-    def is_scene(self) -> bool:
+    def ground_odds(self) -> float:
+        """Log odds that one of the planes is the ground."""
+        return float(self._odds[0])
+
+    def scene_odds(self) -> float:
+        """Log odds that this is a scene rather than one object."""
+        return float(self._odds[1])
+
+    def indoor_odds(self) -> float:
+        """Log odds that a scene is a room or a building, rather than a tabletop or the open air."""
+        return float(self._odds[2])
+
+    @cached_property
+    def _odds(self) -> np.ndarray:
         """Judged from the plane that is likeliest to be the ground."""
-        if not self.planes:
-            return False
-        ground, scene = shipped("overview")(self.features).T
-        return bool(scene[ground.argmax()] > SCENE_ODDS)
+        odds = shipped("overview")(self.features) if self.planes else np.full((1, 3), -np.inf)
+        return odds[odds[:, 0].argmax()]
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """A mask without the strays far outside, which would coarsen every grid."""
+        offsets = points - self.centre
+        reach = 4 * np.quantile(np.linalg.norm(self.points, axis=1), 0.99) + self.spacing
+        return (np.einsum("ij,ij->i", offsets, offsets) <= reach**2) & _measured(points)
+
+    def levelled(self, points: np.ndarray, base: Plane) -> np.ndarray:
+        """In cells, turned so that `base` is z = 0."""
+        return (points - (self.centre + base.normal * base.offset)) @ (stand_upright(base.normal).T / self.spacing)
 
     def ground(self, up: np.ndarray | None = None) -> Plane:
         """The plane that things stand on, facing up. Where none does, a level plane under everything."""
@@ -66,6 +86,7 @@ def look_over(points: np.ndarray) -> Overview:
     """Thins the cloud to about CELLS points, and finds and describes its large planes."""
     rng = np.random.default_rng(0)
     drawn = points[rng.integers(len(points), size=DRAWN)] if len(points) > DRAWN else points
+    drawn = drawn[_measured(drawn)]
     if len(drawn) >= FEWEST_POINTS:  # Strays around one object would pass for the things in a scene.
         drawn = drawn[without_strays(drawn)]
     centre = np.median(drawn[::8], axis=0)
@@ -80,6 +101,12 @@ def look_over(points: np.ndarray) -> Overview:
     return Overview(
         centre, cell, drawn[chosen], [Plane(plane.normal, plane.offset * cell) for plane in planes], features
     )
+
+
+def _measured(points: np.ndarray) -> np.ndarray:
+    """Scanners write each missing return as (0, 0, 0), however far from the scene that is."""
+    measured = (points[:, 0] != 0) | (points[:, 1] != 0) | (points[:, 2] != 0)
+    return measured if measured.any() else ~measured
 
 
 def _describe(surface: Surface, planes: list[Plane], crowding: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ _ANGLES = np.arange(2 * HEADINGS) * np.pi / HEADINGS
 DIRECTIONS = np.vstack([np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES]), [[0, 0, 1], [0, 0, -1]]])
 DIRECTIONS = DIRECTIONS.astype(np.float32)
 """All around, then up and down."""
+FORM = 18
+"""How many of a piece's first features are its own sizes and moments."""
 
 
 @dataclass(frozen=True)
@@ -100,14 +102,14 @@ def pair_features(pieces: Pieces, contacts: Contacts, rows: np.ndarray) -> np.nd
     meeting = [
         *np.log([sums[:, 0] + 0.003, sums[:, 1] + 1e-4, contacts.gap[rows] + 0.02]),
         *(np.sqrt(sums[:, 1] / border[piece]) for piece in (large, small)),
-        _soft(place[:, 2]),
-        _soft(np.sqrt(np.abs(qualities[:, 3] - place[:, 2] ** 2))),
+        soft(place[:, 2]),
+        soft(np.sqrt(np.abs(qualities[:, 3] - place[:, 2] ** 2))),
         *qualities[:, 4:].T,
-        *(_soft((hull - reach)[:, around].min(1)) for hull in (one, other)),
-        *(_soft(hull[:, end] - reach[:, end]) for hull in (one, other) for end in (-1, -2)),
-        *_soft((other - one)[:, -2:].T),
-        *_soft(np.array([(other - one)[:, around].max(1), overlap.min(1), overlap.max(1)])),
-        *_soft(np.array([np.hypot(offset[:, 0], offset[:, 1]), offset[:, 2]])),
+        *(soft((hull - reach)[:, around].min(1)) for hull in (one, other)),
+        *(soft(hull[:, end] - reach[:, end]) for hull in (one, other) for end in (-1, -2)),
+        *soft((other - one)[:, -2:].T),
+        *soft(np.array([(other - one)[:, around].max(1), overlap.min(1), overlap.max(1)])),
+        *soft(np.array([np.hypot(offset[:, 0], offset[:, 1]), offset[:, 2]])),
         (normals[0] * normals[1]) @ np.array([1, 2, 2, 1, 2, 1]),
         *(union[:, :3] - pieces.features[large, :3]).T,
     ]
@@ -119,7 +121,7 @@ def _widths(hull: np.ndarray) -> np.ndarray:
     return hull[:, :HEADINGS] + hull[:, HEADINGS : 2 * HEADINGS]
 
 
-def _soft(length: np.ndarray) -> np.ndarray:
+def soft(length: np.ndarray) -> np.ndarray:
     """Keeps centimetres apart without letting tens of metres dominate."""
     return np.arcsinh(length * 8)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.place import Place
 from pcstudio.geometry.sampling import surface_points
 
 MESH_POINTS = (200_000, 2_000_000)
@@ -36,10 +37,12 @@ class Scene:
         """The points of `measured`."""
         return self.measured.points
 
-    def part(self, indices: np.ndarray, *, in_lengths: bool) -> Cloud:
+    def part(self, indices: np.ndarray, *, in_lengths: bool, place: Place | None = None) -> Cloud:
         """Some of the surface's points, with their fields and unit."""
+        if not in_lengths:
+            return self.surface.take(indices)
         # A part too small to show that it is in lengths must not be taken for degrees.
-        return replace(self.measured.take(indices), axes="lengths") if in_lengths else self.surface.take(indices)
+        return replace(self.measured.take(indices), axes="lengths", place=place)
 
     def nearest(self, places: np.ndarray) -> np.ndarray:
         """The index of the surface point nearest to each place, given in lengths."""
@@ -70,7 +73,7 @@ class Scene:
 def _spread(numbers: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
     if kept is None:
         return numbers
-    spread = np.zeros(len(kept), numbers.dtype)
+    spread = np.zeros((len(kept), *numbers.shape[1:]), numbers.dtype)
     spread[kept] = numbers
     return spread
 

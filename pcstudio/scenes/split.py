@@ -1,77 +1,172 @@
 """Splitting a scene: the slow part once, and then any setting of the controls at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pcstudio.errors import ShapeError
+from pcstudio.geometry.place import Place
 from pcstudio.geometry.rotation import Up, up_vector
+from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.controls import Controls
+from pcstudio.scenes.grouping import Verdicts, room_objects, scene_objects
 from pcstudio.scenes.joining import Stage, join, judge_by
+from pcstudio.scenes.layout import LEAST_POINTS, Layout, find_layout
 from pcstudio.scenes.mlp import shipped
-from pcstudio.scenes.patches import IS_ROOM, cut_patches
+from pcstudio.scenes.patches import cut_patches
 from pcstudio.scenes.pieces import Pieces
-from pcstudio.scenes.standing import find_standing
+from pcstudio.scenes.room_graph import room_graph
+from pcstudio.scenes.scene import Scene, members
+from pcstudio.scenes.standing import Standing
 from pcstudio.scenes.surfaces import NEIGHBOURS
+from pcstudio.scenes.voxels import group_means
 
-LEAST_POINTS = 100
-SCRAP_ODDS = -2.0
-"""A piece too small to be an object goes to its likeliest neighbour, if that is at least this likely."""
+
+class Part(NamedTuple):
+    """The points of one object."""
+
+    indices: np.ndarray
+    place: Place | None
+    """None outside a room."""
+
+
+@dataclass(frozen=True)
+class Storey:
+    """The patches of one storey, and every stage of joining them."""
+
+    patches: np.ndarray
+    """The patch of each point of the scene; -1 on the ground and on other storeys."""
+    cells: np.ndarray
+    """How many thinned points each patch holds, which repeated points do not inflate."""
+    pieces: Pieces
+    stages: list[Stage]
+    classes: np.ndarray | None = None
+    """In a room, each patch's probabilities of INDOOR_CLASSES, and then of being structure."""
+    verdicts: Sequence[Verdicts] = ()
+    """In a room, those on the pieces of each stage."""
+
+    def objects(self, controls: Controls) -> tuple[np.ndarray, list[tuple[float, np.ndarray] | None]]:
+        """Each patch's object, from 1, or 0; and in a room, how likely each object is to be whole, and its classes."""
+        if self.verdicts:
+            numbers, verdicts = room_objects(self.stages, self.verdicts, self.cells, controls)
+            return numbers, list(zip(*verdicts, strict=True))
+        numbers = scene_objects(self.stages, self.cells, controls)
+        return numbers, [None] * numbers.max()
+
+    def structure(self) -> np.ndarray:
+        """In a room, the class id that each patch has unless it is part of an object."""
+        assert self.classes is not None
+        height, level = (self.pieces.shape[:, [3, -1]] / self.pieces.area[:, None]).T
+        kinds = {
+            "other": self.classes[:, -1] < 0.2,
+            "floor": (level > 0.5) & (height < 0.3),
+            "ceiling": (level > 0.5) & (height > max(1.9, np.quantile(height, 0.98) - 0.7)),
+        }
+        return np.select(list(kinds.values()), [CLASS_IDS[name] for name in kinds], CLASS_IDS["wall"])
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A scene's patches and every stage of joining them, from which any setting of the controls is read off."""
+    """A scene's layout and patches, from which any setting of the controls is read off."""
 
-    up: np.ndarray
-    """A unit vector in the cloud's own frame."""
-    patches: np.ndarray
-    """Each point's patch; -1 on the ground."""
-    cells: np.ndarray
-    """How many thinned points each patch holds, which repeated points do not inflate."""
-    stages: list[Stage]
+    layout: Layout
+    storeys: list[Storey]
+    """Those on which something stands."""
+
+    @property
+    def up(self) -> np.ndarray:
+        """A unit vector in the cloud's own frame."""
+        return self.layout.up
+
+    @property
+    def is_room(self) -> bool:
+        """One room or several, on any number of storeys."""
+        return self.layout.metres is not None
 
     def instances(self, controls: Controls) -> np.ndarray:
         """Each point's object, numbered from 1 with the largest first; 0 for ground, walls, ceiling and scraps."""
-        if not self.stages:
-            return np.zeros(len(self.patches), np.int32)
-        stage = self.stages[-controls.separation]
-        large = np.bincount(stage.groups, self.cells) >= controls.least_points
-        large &= stage.pieces.area >= controls.least_area
-        kept = np.flatnonzero(large & ~_is_structure(stage.pieces))
-        numbers = np.zeros(len(large), np.int32)
-        numbers[kept] = np.arange(1, len(kept) + 1)
+        return self._objects(controls)[0]
 
-        order = np.flatnonzero(stage.odds > SCRAP_ODDS)
-        order = order[np.argsort(stage.odds[order], kind="stable")]
-        ends = np.column_stack([stage.contacts.first[order], stage.contacts.second[order]])
-        ends = ends[large[ends].sum(1) == 1]
-        scrap, host = ends[~large[ends]], ends[large[ends]]
-        numbers[scrap] = numbers[host]  # Of several hosts, the last and likeliest is the one assigned.
+    def parts(self, controls: Controls) -> list[Part]:
+        """The same objects, in order."""
+        instances, verdicts = self._objects(controls)
+        return [
+            Part(one, verdict and self._place(one, *verdict))
+            for one, verdict in zip(members(instances), verdicts, strict=True)
+        ]
 
-        by_patch = numbers[stage.groups]
-        sizes = np.bincount(by_patch, np.bincount(self.patches + 1)[1:], len(kept) + 1)
-        ranks = np.zeros(len(sizes), np.int32)
-        ranks[1 + np.argsort(-sizes[1:], kind="stable")] = np.arange(1, len(sizes))
-        return np.append(ranks[by_patch], np.int32(0))[self.patches]
+    def _objects(self, controls: Controls) -> tuple[np.ndarray, list[tuple[float, np.ndarray] | None]]:
+        numbers = np.zeros(len(self.layout.storey), np.int32)
+        verdicts: list[tuple[float, np.ndarray] | None] = []
+        for storey in self.storeys:
+            objects, own = storey.objects(controls)
+            numbers += np.append(objects + len(verdicts) * (objects > 0), 0).astype(np.int32)[storey.patches]
+            verdicts += own
+        order = np.argsort(-np.bincount(numbers)[1:], kind="stable")
+        ranks = np.zeros(len(order) + 1, np.int32)
+        ranks[1 + order] = np.arange(1, len(ranks))
+        return ranks[numbers], [verdicts[index] for index in order]
+
+    def structure(self) -> np.ndarray:
+        """The class id that each point has unless it is part of an object: 0 except in a room."""
+        ids = np.zeros(len(self.layout.storey), np.uint16)
+        if self.is_room:
+            ids[:] = np.where(self.layout.storey > 0, CLASS_IDS["floor"], CLASS_IDS["other"])
+            for storey in self.storeys:
+                ids[storey.patches >= 0] = storey.structure()[storey.patches[storey.patches >= 0]]
+        return ids
+
+    def storey_of(self, indices: np.ndarray) -> int:
+        """The storey, from 1, that holds most of these points."""
+        return max(int(np.bincount(self.layout.storey[indices]).argmax()), 1)
+
+    def part(self, indices: np.ndarray) -> Part:
+        """An object that a user has made of these points, and so vouches for."""
+        for storey in self.storeys:
+            patches = storey.patches[indices]
+            if storey.classes is not None and (patches >= 0).mean() > 0.5:
+                return Part(indices, self._place(indices, 1, storey.classes[patches[patches >= 0]].mean(0)))
+        return Part(indices, None)
+
+    def _place(self, indices: np.ndarray, whole: float, classes: np.ndarray) -> Place:
+        assert self.layout.metres
+        votes = classes[:-1] / (classes[:-1].sum() + 1e-9) + 1e-3
+        lift = float(np.quantile(self.layout.heights[indices].astype(float), 0.005))
+        return Place(self.layout.metres, lift, float(whole), tuple(np.log(votes).tolist()))
 
 
-def _is_structure(pieces: Pieces) -> np.ndarray:
-    """Walls, ceilings and what is left of the ground, as the network sees them; and fences and ceiling fittings."""
-    length, width, bottom, top = pieces.bounds
-    structure = (shipped("structure")(pieces.features)[:, 0] > 1) | (length > np.maximum(8, 5.5 * width))
-    if pieces.scene[IS_ROOM]:
-        structure |= (bottom > 2.1) | (top > 2.4) & (width < 0.25) & (length > 1.2)
-    return structure
-
-
-def analyse(points: np.ndarray, up: Up | None = None) -> Analysis:
-    """`points` are finite and in one unit of length. Without `up`, it is found."""
+def analyse(
+    points: np.ndarray, up: Up | None = None, metres: float | None = None, colors: np.ndarray | None = None
+) -> Analysis:
+    """`points` are finite and in one unit of length, of `metres` metres. That and `up` are found if not given."""
     if len(points) < LEAST_POINTS:
         raise ShapeError(f"{len(points)} points are too few for a scene; splitting needs at least {LEAST_POINTS}")
-    standing = find_standing(points, None if up is None else up_vector(up))
-    if len(standing.points) <= NEIGHBOURS:
-        return Analysis(standing.up, np.full(len(points), -1, np.int32), np.empty(0), [])
+    layout = find_layout(points, None if up is None else up_vector(up), metres)
+    occupied = [standing for standing in layout.storeys if len(standing.points) > NEIGHBOURS]
+    return Analysis(layout, [_analyse_storey(standing, layout.metres is not None, colors) for standing in occupied])
+
+
+def analyse_scene(scene: Scene, up: Up | None = None) -> Analysis:
+    """With all that its file says: its up axis unless one is given, its unit and its colours."""
+    cloud = scene.measured
+    try:
+        return analyse(cloud.points, cloud.up if up is None else up, 1.0 if cloud.unit else None, cloud.colors)
+    except ShapeError as error:
+        raise ShapeError(f"{cloud.name or 'The scene'}: {error}") from None
+
+
+def _analyse_storey(standing: Standing, is_room: bool, colors: np.ndarray | None) -> Storey:
     patches, pieces, contacts = cut_patches(standing)
-    stages = list(join(pieces, contacts, judge_by(shipped("joining"))))
-    return Analysis(standing.up, np.append(patches, -1).astype(np.int32)[standing.cells], np.bincount(patches), stages)
+    own = np.append(patches, -1).astype(np.int32)[standing.cells], np.bincount(patches), pieces
+    if not is_room:
+        return Storey(*own, list(join(pieces, contacts, judge_by(shipped("joining")))))
+    above = standing.cells >= 0
+    thinned = None if colors is None else group_means(colors[above].astype(float), standing.cells[above])
+    graph = room_graph(pieces, contacts, patches, thinned)
+    from pcstudio.scenes.room import read_room  # Last, as torch may still be loading.
+
+    reading = read_room(graph, pieces, contacts)
+    stages = list(reading.stages())
+    return Storey(*own, stages, reading.classes, [reading.judged(stage) for stage in stages])

@@ -6,21 +6,20 @@ import numpy as np
 
 from pcstudio.geometry.rotation import stand_upright
 from pcstudio.scenes.ground import find_ground
-from pcstudio.scenes.overview import Overview, look_over
+from pcstudio.scenes.overview import Overview
 from pcstudio.scenes.surfaces import NEIGHBOURS, Plane
 from pcstudio.scenes.voxels import cell_numbers, group_means
 
 GROUND_SAMPLE = 250_000
 UNITS_IN_A_METRE = (1, 100, 1000, 1 / 0.3048, 1 / 0.0254)
-SLOPE = np.cos(np.radians(15))
-"""Ground this near to level along an axis is taken to slope; steeper, the file is taken to be turned."""
+ROOM_CELL = 0.033
+"""In metres."""
 
 
 @dataclass(frozen=True)
 class Standing:
     """The points above the ground, in the frame that the later steps work in."""
 
-    up: np.ndarray
     points: np.ndarray
     """Thinned; z is the height above the ground."""
     cells: np.ndarray
@@ -33,49 +32,47 @@ class Standing:
     """The walls and the furniture agree on a real unit, so sizes are true."""
 
 
-def find_standing(points: np.ndarray, up: np.ndarray | None = None) -> Standing:
-    """Finds the ground, and the up direction unless it is given, and keeps what lies above."""
-    overview = look_over(points)
-    base = overview.ground(up)
-    if up is None:
-        up = np.round(base.normal) + 0.0 if np.abs(base.normal).max() > SLOPE else base.normal
-    turn = stand_upright(base.normal)
+def find_standing(
+    points: np.ndarray, chosen: np.ndarray, overview: Overview, base: Plane, metres: float | None
+) -> Standing:
+    """Of the chosen points, those above the ground that grows from `base`. Only a room has `metres`."""
     # In the overview's cells, so that nothing below depends on the file's units.
-    local = (points - (overview.centre + base.normal * base.offset)) @ (turn.T / overview.spacing)
-
-    fineness = np.clip(np.sqrt(len(points) / 800_000), 1, 2.5)
-    sample = np.random.default_rng(0).integers(len(points), size=GROUND_SAMPLE)
-    sample = sample if len(points) > GROUND_SAMPLE else np.arange(len(points))
+    local = overview.levelled(points if chosen.all() else points[chosen], base)
+    fineness = np.clip(np.sqrt(len(local) / 800_000), 1, 2.5)
+    sample = np.random.default_rng(0).integers(len(local), size=GROUND_SAMPLE)
+    sample = sample if len(local) > GROUND_SAMPLE else np.arange(len(local))
     ground = find_ground(local[sample], 1.2 / fineness)
     local[:, 2] = ground.heights(local)
     seen = local[sample]
-    # A few strays far outside would coarsen every grid that follows.
-    bounds = 5 * np.quantile(np.abs(seen), 0.99, axis=0).max()
-    above = (local[:, 2] > ground.clearance) & (np.einsum("ij,ij->i", local, local) < bounds**2)
+    above = local[:, 2] > ground.clearance
     cells = np.full(len(points), -1, np.int32)
     if above.sum() <= NEIGHBOURS:
-        return Standing(up, np.empty((0, 3)), cells, np.empty(0, bool), np.empty((0, 2)), False)
+        return Standing(np.empty((0, 3)), cells, np.empty(0, bool), np.empty((0, 2)), False)
 
-    top = np.quantile(local[above, 2][:: above.sum() // 50_000 + 1], 0.97)
-    cells[above] = cell_numbers(local[above], max(top / 100, 1 / (8 * fineness)))
-    thinned = group_means(local[above], cells[above])
-    by_wall = _by_wall(thinned, overview, base, top)
-    metre, is_room = _metre(thinned[:, 2], by_wall, overview.spacing)
+    local = local[above]
+    top = np.quantile(local[:: len(local) // 50_000 + 1, 2], 0.97)
+    numbers = cell_numbers(
+        local, ROOM_CELL / metres / overview.spacing if metres else max(top / 100, 1 / (8 * fineness))
+    )
+    cells[np.flatnonzero(chosen)[above]] = numbers
+    thinned = group_means(local, numbers)
+    walls = by_wall(thinned, overview, base, top)
+    metre, is_room = (1 / metres / overview.spacing, True) if metres else _metre(thinned[:, 2], walls, overview.spacing)
     floor = seen[np.abs(seen[:, 2]) <= ground.clearance, :2]
-    return Standing(up, thinned / metre, cells, by_wall, floor / metre, is_room)
+    return Standing(thinned / metre, cells, walls, floor / metre, is_room)
 
 
-def _by_wall(points: np.ndarray, overview: Overview, base: Plane, top: float) -> np.ndarray:
+def by_wall(points: np.ndarray, overview: Overview, base: Plane, top: float) -> np.ndarray:
     """In an upright plane, or a ceiling, that reaches the upper part of the scene."""
-    by_wall = np.zeros(len(points), bool)
+    found = np.zeros(len(points), bool)
     for plane in overview.planes[::2]:
         normal = stand_upright(base.normal) @ plane.normal
         offset = (plane.offset - base.offset * (plane.normal @ base.normal)) / overview.spacing
         near = np.abs(points @ normal - offset) < 0.55
         large = near.mean() > 0.04 and np.ptp(points[near, :2], axis=0).max() > 0.6 * top
         if large and not 0.3 < abs(normal[2]) < 0.95 and np.quantile(points[near, 2], 0.9) > 0.6 * top:
-            by_wall |= near
-    return by_wall
+            found |= near
+    return found
 
 
 def _metre(heights: np.ndarray, by_wall: np.ndarray, cell: float) -> tuple[float, bool]:

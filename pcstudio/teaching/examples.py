@@ -1,7 +1,7 @@
 """The objects that a head is taught from. Each keeps what has been found of it, so that a refit finds nothing twice."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -105,6 +105,7 @@ def _with_copies(backbone: Model, cloud: PreparedCloud) -> list[PreparedCloud]:
     points = np.random.default_rng(0).permutation(cloud.points) * cloud.scale
     counts = (max(int(share * len(points)), FEWEST_POINTS + 8) for share in COPY_SHARES)
     try:
-        return [cloud, *(backbone.prepare(points[:count]) for count in counts)]
+        copies = (backbone.prepare(points[:count]) for count in counts)
+        return [cloud, *(replace(copy, unit_stated=cloud.unit_stated, place=cloud.place) for copy in copies)]
     except ShapeError:  # Too little is left of an object that was barely a shape.
         return [cloud] * (1 + len(COPY_SHARES))

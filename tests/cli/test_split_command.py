@@ -36,6 +36,29 @@ def test_a_room_with_nan_points_becomes_classified_objects(room, tmp_path, capsy
     assert np.array_equal(laspy.read(labelled).object_id, instances[finite])
 
 
+def test_a_folder_of_scenes_gets_a_subfolder_each_and_one_inventory(room, tmp_path, capsys):
+    (scans := tmp_path / "scans").mkdir()
+    np.save(scans / "room.npy", room.points * 1000)
+    np.save(scans / "park.npy", fixed_scenes.car_park(20_000, 2).points)
+    np.save(scans / "tiny.npy", room.points[:50])
+    out = tmp_path / "out"
+    assert run(["split", str(scans), "--out", str(out), "--labelled", "labelled.ply"]) == 1
+    assert "tiny.npy: 50 points are too few" in capsys.readouterr().err
+    assert {path.name for path in out.iterdir()} == {"room", "park", "inventory.csv", "counts.csv"}
+
+    def table(path):
+        return list(csv.DictReader(path.read_text().splitlines()))
+
+    rows = table(out / "inventory.csv")
+    assert rows == table(out / "park/inventory.csv") + table(out / "room/inventory.csv")
+    assert {(row["scene"], row["unit"]) for row in rows} == {("park", "unknown"), ("room", "mm")}
+    assert all(row["length"].isdigit() for row in rows if row["scene"] == "room")
+    counts = {row["class"]: int(row["objects"]) for row in table(out / "counts.csv")}
+    assert counts["chair"] == 4 and sum(counts.values()) == len(rows)
+    assert read(out / "room/labelled.ply").fields["class_id"].all()
+    assert run(["split", str(scans), "--out", str(out)]) == 2
+
+
 def test_a_mesh_gets_a_number_for_each_vertex(tmp_path):
     floor = trimesh.Trimesh([[-4, -4, 0], [4, -4, 0], [4, 4, 0], [-4, 4, 0]], [[0, 1, 2], [0, 2, 3]])
     balls = [trimesh.creation.icosphere(2, 0.5).apply_translation((x, x / 2, 0.5)) for x in (-2, 0, 2)]

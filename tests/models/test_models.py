@@ -22,7 +22,7 @@ from pcstudio.models.riae.architecture import RiaeSettings
 from pcstudio.settings.names import SHIPPED_MODELS
 
 load = cache(pcstudio.load_model)
-every_model = pytest.mark.parametrize("name", SHIPPED_MODELS)
+on_modelnet = pytest.mark.parametrize("name", ["moment", "riae", "dagcn"])
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +73,7 @@ def test_a_turned_mesh_gives_the_same_embedding(name):
     assert change(load(name).embed([mesh, turned])) < 1e-3
 
 
-@every_model
+@pytest.mark.parametrize("name", SHIPPED_MODELS)
 def test_an_answer_depends_on_neither_the_batch_nor_the_kernels(name):
     model, chair = load(name), surface_points(generate("chair"), 700)[0]
     alone = model.embed([chair])
@@ -84,7 +84,7 @@ def test_an_answer_depends_on_neither_the_batch_nor_the_kernels(name):
     assert change(np.vstack([alone, plain])) < 1e-3
 
 
-@every_model
+@on_modelnet
 def test_predictions(name):
     model, sofa = load(name), generate("sofa")
     y_up = replace(sofa, points=sofa.points[:, [1, 2, 0]])
@@ -97,7 +97,7 @@ def test_predictions(name):
     assert model.card.scores["z/z"].count == 2468
 
 
-@every_model
+@on_modelnet
 def test_a_sparse_cloud_keeps_its_class(name):
     clouds = [surface_points(generate(kind), 200)[0] for kind in ("chair", "airplane", "table")]
     assert [prediction.label for prediction in load(name).predict(clouds)] == ["chair", "airplane", "table"]

@@ -10,7 +10,8 @@ from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import random_rotation
 from pcstudio.geometry.sampling import surface_points
 from pcstudio.scenes import looks_like_scene
-from synthetic import fixed_scenes, grounds, rooms
+from synthetic import fixed_scenes, grounds, rooms, supports
+from synthetic.rooms.scanner import walked
 
 
 def posed(points, seed=0):
@@ -44,6 +45,29 @@ def test_a_point_a_line_a_plane_and_a_block_are_no_scenes(sides):
     assert not looks_like_scene(Cloud(np.random.default_rng(0).random((6000, 3)) * sides))
 
 
+@pytest.mark.parametrize("units", [1, 1000])
+@pytest.mark.parametrize("count", [4096, 2048])
+def test_a_room_of_few_points_is_a_scene(count, units):
+    points = [rooms.room(seed, points=count, scanner=walked).points for seed in (0, 2, 3)]
+    assert all(looks_like_scene(Cloud(one * units)) for one in points)
+
+
+@pytest.mark.parametrize("size", [1, 3, 300, 3000])
+def test_an_object_of_few_points_is_no_scene_at_any_size(size):
+    shapes = [surface_points(examples.generate(name), 2048)[0] for name in examples.NAMES]
+    assert not any(looks_like_scene(Cloud(shape / np.ptp(shape, axis=0).mean() * size)) for shape in shapes)
+
+
+def test_an_object_on_its_patch_of_floor_is_no_scene():
+    chair = surface_points(examples.generate("chair"), 10_000)[0]
+    floor = supports.support_under(chair, np.random.default_rng(0), count=30_000, radii=3)
+    assert not looks_like_scene(Cloud(np.vstack([chair, floor])))
+
+
+def test_single_depth_frames_are_scenes():
+    assert sum(looks_like_scene(Cloud(rooms.frame(seed).points)) for seed in range(6)) >= 5
+
+
 def test_a_small_object_loads_no_scipy():
     code = (
         "import sys, numpy; from pcstudio.geometry.cloud import Cloud;"
@@ -55,7 +79,8 @@ def test_a_small_object_loads_no_scipy():
 
 def test_real_scenes(shared):
     paths = [*(shared / "data/scenes").glob("*.pcd"), shared / "formats/kitti_000008.bin"]
-    assert [looks_like_scene(read(path)) for path in paths] == [True] * 4
+    paths += [*(shared / "data/rooms").glob("*.ply"), shared / "cases/scenes/three_storeys.ply"]
+    assert [looks_like_scene(read(path)) for path in paths] == [True] * 16
 
 
 @pytest.mark.parametrize("name", ["milk_color.pcd", "bunnyInt32.e57", "ColouredCubeFloat.e57"])

@@ -10,6 +10,7 @@ from pcstudio.geometry.rotation import random_rotation
 from pcstudio.scenes.controls import LEVELS, Controls
 from pcstudio.scenes.split import analyse
 from synthetic import fixed_scenes, grounds, rooms
+from synthetic.rooms.scanner import walked
 
 
 def split(points, up=None):
@@ -40,7 +41,8 @@ def test_objects_are_numbered_from_the_largest(analysis):
     assert (np.diff(sizes) <= 0).all()
 
 
-def test_the_controls_do_what_they_say(analysis):
+def test_the_controls_do_what_they_say():
+    analysis = analyse(rooms.room(2, scanner=walked).points)
     apart, small = ([analysis.instances(Controls(**{name: n})).max() for n in LEVELS] for name in vars(Controls()))
     assert apart[0] <= apart[4] <= apart[-1] and apart[0] < apart[-1]
     assert small == sorted(small, reverse=True) and small[0] > small[-1]
@@ -67,6 +69,16 @@ def test_far_strays_and_repeated_points_change_nothing(room):
     found = split(np.concatenate([room.points, room.points[:9000], strays]))
     assert share_found(overlaps(room, found[: len(room.points)])) == 1
     assert not found[-20:].any()
+
+
+@pytest.mark.parametrize("share", [0.005, 0.3])
+@pytest.mark.parametrize("make", [fixed_scenes.dining_room, fixed_scenes.car_park])
+def test_missing_returns_at_the_origin_of_a_surveyed_scene_change_nothing(make, share):
+    scene = make()
+    blanks = np.zeros((int(share * len(scene.points)), 3))
+    found = split(np.concatenate([blanks, scene.points + np.array([500_000, 4_000_000, 300])]))
+    assert share_found(overlaps(scene, found[len(blanks) :])) == 1
+    assert not found[: len(blanks)].any()
 
 
 def test_a_rolling_hillside_is_ground():

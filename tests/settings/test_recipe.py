@@ -56,7 +56,7 @@ def test_a_studys_runs_all_differ(study):
     assert len(set(plans.values())) == len(plans) > 1
 
 
-@pytest.mark.parametrize("model", SHIPPED_MODELS)
+@pytest.mark.parametrize("model", ["moment", "riae", "dagcn"])
 def test_the_shipped_recipes_resolve(model):
     settings = read_recipe(RESOURCES / "recipes" / f"{model}.json")
     _, recipe = plan(ARCHITECTURES[model], "tuned", 9843, settings)

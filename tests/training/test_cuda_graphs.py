@@ -9,7 +9,6 @@ from pcstudio.jobs.requests import training_job
 from pcstudio.models.network import Batch, build_network
 from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.monitor import Monitor
-from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.training import cuda_graphs as replay
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.setup import TrainingSetup
@@ -67,7 +66,7 @@ def test_a_replay_that_differs_is_dropped():
     assert results == [0, 1, 2, 3, 4] and not recorder.plays
 
 
-@pytest.mark.parametrize("model", SHIPPED_MODELS)
+@pytest.mark.parametrize("model", ["moment", "riae", "dagcn"])
 def test_a_step_never_reads_a_value_back(model, monkeypatch):
     """The meta device holds no values, so whatever would make the host wait for a GPU fails on it."""
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
@@ -80,7 +79,7 @@ def test_a_step_never_reads_a_value_back(model, monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("model", SHIPPED_MODELS)
+@pytest.mark.parametrize("model", ["moment", "riae", "dagcn"])
 def test_steps_are_recorded_on_a_gpu(tmp_path, model):
     direct, replayed = (trainer_on(tmp_path / name, model, "cuda") for name in "ab")
     direct._graphs._recorder = None

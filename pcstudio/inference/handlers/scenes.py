@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from pcstudio.errors import PcstudioError, ReadError
-from pcstudio.geometry.rotation import stand_upright
+from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context
 from pcstudio.inference.source import Source
+from pcstudio.scenes import export
 from pcstudio.scenes.boxes import upright_box
-from pcstudio.scenes.export import SceneObject, SplitScene
+from pcstudio.scenes.inventory import Inventory
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
-from pcstudio.scenes.scene import members
-from pcstudio.scenes.split import Analysis, analyse
-from pcstudio.scenes.standing import find_standing
-from pcstudio.settings.names import SignedAxis
+from pcstudio.scenes.split import Analysis, analyse_scene
+from pcstudio.scenes.split_scene import SceneObject, SplitScene
 
 _BOX_POINTS = 500
 CUTAWAY = 0.6
@@ -37,15 +36,15 @@ def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneO
 def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
     scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up)
     instances = analysis.instances(request.controls)
-    parts, before = members(instances), {}
+    parts, before = analysis.parts(request.controls), {}
     for record in request.old:
         with suppress(ReadError):
             old = read_part(Path(record), scene)
             number = int(np.bincount(instances[old]).argmax())
             shared = np.count_nonzero(instances[old] == number)
-            if number and shared > (len(old) + len(parts[number - 1]) - shared) / 2:
+            if number and shared > (len(old) + len(parts[number - 1].indices) - shared) / 2:
                 before[number] = record
-    saved = (str(save_part(Path(request.folder), scene, part, analysis.up)) for part in parts)
+    saved = (str(save_part(Path(request.folder), scene, indices, analysis.up, place)) for indices, place in parts)
     return replies.Parts(tuple(analysis.up.tolist()), {new: before.get(at, "") for at, new in enumerate(saved, 1)})
 
 
@@ -79,10 +78,13 @@ def _cut(request: requests.Cut, context: Context) -> replies.CutOut:
 def _export(request: requests.ExportScene, context: Context) -> None:
     named = zip(request.parts, _parts(request, context), strict=True)
     found = [SceneObject(part.number, indices, part.label, part.confidence, part.unsure) for part, indices in named]
-    whole = SplitScene(Path(request.source.path), context.scene(request.source), np.array(request.up), found)
-    writers = {"objects": whole.write_objects, "labelled": whole.write_labelled, "inventory": whole.write_inventory}
+    analysis, path = _analysis(context, request.source, np.array(request.up)), Path(request.path)
+    whole = SplitScene(Path(request.source.path), context.scene(request.source), analysis, found)
     try:
-        writers[request.what](Path(request.path))
+        if request.what == "inventory":
+            Inventory(whole).write(path)
+        else:
+            (export.save if request.what == "objects" else export.write_labelled)(whole, path)
     except OSError as error:
         raise PcstudioError(f"{Path(request.path).name} could not be written: {error.strerror}") from None
 
@@ -99,21 +101,22 @@ def _parts(request: requests.PartsRequest[Any], context: Context) -> list[np.nda
 
 
 def _save(request: requests.PartsRequest[Any], context: Context, indices: np.ndarray) -> str:
-    return str(save_part(Path(request.records[0]).parent, context.scene(request.source), indices, np.array(request.up)))
+    folder, up = Path(request.records[0]).parent, np.array(request.up)
+    place = _analysis(context, request.source, up).part(indices).place
+    return str(save_part(folder, context.scene(request.source), indices, up, place))
 
 
-def _analysis(context: Context, source: Source, up: SignedAxis | None) -> Analysis:
-    return context.cached(source, ("analysis", up), lambda: analyse(context.scene(source).points, up))
+def _analysis(context: Context, source: Source, up: Up | None) -> Analysis:
+    def key(up: Up | None) -> tuple:
+        return "analysis", up if up is None else tuple(up_vector(up))
+
+    analysis = context.cached(source, key(up), lambda: analyse_scene(context.scene(source), up))
+    return context.cached(source, key(analysis.up), lambda: analysis)  # Later requests name the up that was found.
 
 
 def _heights(context: Context, source: Source, up: np.ndarray) -> np.ndarray:
     """Each point's height above the ground; 0 on it."""
-
-    def measure() -> np.ndarray:
-        standing = find_standing(context.scene(source).points, up)
-        return np.append(standing.points[:, 2], 0).astype(np.float16)[standing.cells]
-
-    return context.cached(source, ("heights", tuple(up)), measure)
+    return _analysis(context, source, up).layout.heights
 
 
 def _overlay(
