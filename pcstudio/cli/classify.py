@@ -80,4 +80,4 @@ def _describe(record: Record) -> str:
     answer += ", without the floor under it" * record.get("support", False)
     if up := record.get("predicted_up"):
         answer += f", stood on its predicted up ({', '.join(f'{part + 0:.2g}' for part in up)})"
-    return answer
+    return answer + (f"; try --model {record['suggestion']}" if "suggestion" in record else "")

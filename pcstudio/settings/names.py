@@ -18,6 +18,7 @@ UNITS: tuple[Unit, ...] = get_args(Unit)
 VIEWS: tuple[View, ...] = get_args(View)
 
 DEFAULT_MODEL = "moment"
+ROOM_MODEL = "indoor"
 SHIPPED_MODELS = (
     DEFAULT_MODEL,
     *sorted({card.parent.name for card in SHIPPED_FOLDER.glob("*/card.json")} - {DEFAULT_MODEL}),

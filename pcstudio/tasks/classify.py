@@ -9,20 +9,26 @@ import numpy as np
 
 from pcstudio.errors import PcstudioError
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.place import INDOOR_CLASSES
 from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, up_vector
 from pcstudio.models import kernels
+from pcstudio.models.answers import Prediction
 from pcstudio.models.model import Model
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.models.parallel import parallel_map
+from pcstudio.models.true_size import radius_in_metres
 from pcstudio.monitor import Monitor
 from pcstudio.scenes import looks_like_scene
-from pcstudio.settings.names import DEFAULT_MODEL, Unit
+from pcstudio.settings.names import DEFAULT_MODEL, ROOM_MODEL, Unit
 from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, find_inputs, load_cloud
 from pcstudio.tasks.progress import ShowProgress, monitoring
 from pcstudio.tasks.results import Classification, Classifications
 
 FILES_A_ROUND = 64
+FURNITURE_RADII = (0.15, 1.3)
+"""RMS, in metres."""
+FURNITURE = {*INDOOR_CLASSES, "bench", "bookshelf", "dresser", "stool", "tv_stand", "wardrobe"}
 
 
 class Examined(NamedTuple):
@@ -98,9 +104,20 @@ def classify_examined(model: Model, objects: Sequence[Examined]) -> list[Classif
             if oriented.predicted and oriented.up is not None
             else None,
             support=oriented.cloud.support is not None and not scene,
+            suggestion=ROOM_MODEL
+            if prediction.unsure and not scene and _like_furniture(model, oriented, prediction)
+            else None,
             embedding=embedding,
         )
         for (oriented, scene), prediction, embedding in zip(
             objects, answers.predictions(), answers.embeddings, strict=True
         )
     ]
+
+
+def _like_furniture(model: Model, oriented: OrientedCloud, prediction: Prediction) -> bool:
+    """Whether it is as large as furniture, and a model that ignores size has some among its best guesses."""
+    if model.card.traits.true_size or model.card.teaching:
+        return False
+    sized = FURNITURE_RADII[0] < radius_in_metres(oriented.cloud) < FURNITURE_RADII[1]
+    return sized and any(name in FURNITURE for name, _ in prediction.top[:3])

@@ -38,6 +38,8 @@ class Classification:
     """The direction that it was stood on, where the model needed one and found it not to be the usual."""
     support: bool = field(default=False, repr=False)
     """A patch of floor or a turntable under it was left out."""
+    suggestion: str | None = field(default=None, repr=False)
+    """A shipped model that is likelier to know it, where this one is unsure."""
     error: str | None = None
     embedding: np.ndarray | None = field(default=None, repr=False, compare=False)
     source: Path | Cloud | np.ndarray | None = field(default=None, repr=False, compare=False)
@@ -49,7 +51,7 @@ class Classification:
         keys = ["file", "label", "confidence", "unsure", "top"]
         return {
             key: getattr(self, key)
-            for key in (*keys, *(k for k in ("scene", "predicted_up", "support") if getattr(self, k)))
+            for key in (*keys, *(k for k in ("scene", "predicted_up", "support", "suggestion") if getattr(self, k)))
         }
 
 

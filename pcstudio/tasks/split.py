@@ -23,14 +23,12 @@ from pcstudio.scenes.inventory import Inventory
 from pcstudio.scenes.scene import Scene
 from pcstudio.scenes.split import Analysis, Part, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
-from pcstudio.settings.names import DEFAULT_MODEL, Unit
+from pcstudio.settings.names import DEFAULT_MODEL, ROOM_MODEL, Unit
 from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, find_inputs, load_cloud
 from pcstudio.tasks.progress import ShowProgress, monitoring
 
 if TYPE_CHECKING:
     from pcstudio.models.model import Model
-
-ROOM_MODEL = "indoor"
 
 
 class Split:

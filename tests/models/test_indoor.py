@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pcstudio
+from benchmarks.rooms import true_objects
 from pcstudio.errors import UsageError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.place import INDOOR_CLASSES, Place
@@ -69,3 +70,13 @@ def test_it_is_taught_but_not_trained(tmp_path):
 def test_its_card_credits_its_data(model):
     assert model.card.classes == INDOOR_CLASSES
     assert "Sweet Home 3D" in model.card.training.terms and "ModelNet" in model.card.training.terms
+
+
+def test_it_is_suggested_where_moment_is_unsure_of_scanned_furniture(shared):
+    room = pcstudio.read(shared / "data/rooms/scene0010_00.ply")
+    objects = [room.points[room.fields["instance"] == number] for number in true_objects(room)]
+    results = pcstudio.classify(objects)
+    assert all(one.unsure for one in results if one.suggestion)
+    assert np.mean([one.suggestion == "indoor" for one in results if one.unsure]) > 0.6
+    assert not any(one.suggestion for one in pcstudio.classify([points / 20 for points in objects]))
+    assert not any(one.suggestion for one in pcstudio.classify(objects, "indoor"))
