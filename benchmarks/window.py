@@ -184,8 +184,8 @@ def _drive(script: Callable[[Driver], Script], folder: Path, launched: float) ->
     from pcstudio.inference.client import Client
 
     # Hooking in here keeps the order of the real start: the inference process first, then Qt.
-    def preload(client: Client, real: Any = Client.preload) -> None:
-        real(client)
+    def preload(client: Client, child: Any, real: Any = Client.preload) -> None:
+        real(client, child)
         _hook(script, folder, launched)
 
     Client.preload = preload

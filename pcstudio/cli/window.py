@@ -13,9 +13,9 @@ def window(*paths: Path) -> int:
     Parameters
     ----------
     paths
-        Files or folders to load and classify.
+        Files or folders to load and classify. The first may be a project to open.
     """
-    from pcstudio.inference.client import Client
+    from pcstudio.inference.launch import launch
     from pcstudio.system import install_advice, missing_packages
 
     if paths and not os.path.lexists(paths[0]) and (meant := get_close_matches(str(paths[0]), COMMANDS, 1, 0.7)):
@@ -24,15 +24,16 @@ def window(*paths: Path) -> int:
         raise PcstudioError("there is no display to open the window on; 'pcstudio classify PATH' needs none")
     if missing := missing_packages():
         raise PcstudioError(install_advice(missing))
+    child = launch()  # The model loads in its own process while Qt loads in this one.
+    from pcstudio.inference.client import Client
+
     client = Client()
     try:
-        # The model loads in its own process while Qt loads in this one.
-        client.preload()
+        client.preload(child)
         from pcstudio.gui.app import run
-        from pcstudio.settings.paths import data_folder
-        from pcstudio.workspace.session import Session
-        from pcstudio.workspace.state import Workspace
+        from pcstudio.workspace.projects import is_project, open_project
 
-        return run(list(paths), Session(Workspace(data_folder() / "workspace"), client))
+        project = paths[0] if paths and is_project(paths[0]) else None
+        return run(list(paths[1:] if project else paths), open_project(project, client))
     finally:
         client.close()

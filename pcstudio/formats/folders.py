@@ -11,6 +11,8 @@ from pcstudio.formats import limits, sweep, text
 from pcstudio.formats.kinds import EXTENSIONS, READER_OF
 
 HIDDEN = (".", "~$", "__MACOSX")
+PROJECT_SUFFIX = ".pcstudio"
+"""Of the window's projects, whose folders hold arrays that are no clouds."""
 # Notes, label lists and program data share these extensions, so the content decides.
 TEXT = (".txt", ".csv", ".tsv", ".asc")
 COLMAP_POINTS = {"points3d.txt", "points3d.bin"}
@@ -68,7 +70,8 @@ def _search(folder: Path, visited: set[str]) -> Iterator[Path | None]:
 
 def _is_hidden(entry: os.DirEntry[str]) -> bool:
     attributes = getattr(entry.stat(), "st_file_attributes", 0) if os.name == "nt" else 0
-    return entry.name.startswith(HIDDEN) or bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+    named = entry.name.startswith(HIDDEN) or entry.name.endswith(PROJECT_SUFFIX)
+    return named or bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
 
 
 def _is_related(path: Path, entry: os.DirEntry[str]) -> bool:

@@ -28,7 +28,10 @@ class Studio:
 
     def __init__(self, window: QMainWindow, session: Session) -> None:
         self.window, self.session, self.workspace = window, session, session.workspace
+        self.loaded: Signal[[]] = Signal()
+        """The slow imports, which run behind the open window, are done."""
         self.closing: Signal[[]] = Signal()
+        self.project_requested: Signal[[Path]] = Signal()
         self.split_requested: Signal[[]] = Signal()
         self.focus_released: Signal[[]] = Signal()
         """The keyboard is to go back to the table, so that the one-letter keys and the arrows work again."""

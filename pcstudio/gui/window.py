@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 from pcstudio.gui import commands, embedding, evaluation, theme, training
 from pcstudio.gui.exports import Exports
 from pcstudio.gui.pickers import ModelPicker, ReadingPicker
+from pcstudio.gui.projects import ProjectCommands
 from pcstudio.gui.scenes.tools import SceneTools
 from pcstudio.gui.side.panel import SidePanel
 from pcstudio.gui.stage.panel import StagePanel
@@ -22,6 +23,7 @@ from pcstudio.gui.teach.bar import TeachBar
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.widgets import Callback, claim_drops
 from pcstudio.settings.names import SIGNED_AXES, UNITS
+from pcstudio.workspace.projects import first_project, is_project, title_of
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.writes import Write
 
@@ -29,6 +31,9 @@ from pcstudio.workspace.writes import Write
 _SIZE = QSize(1360, 700)
 _TABLE_WIDTH, _SIDE_WIDTH = 432, 284
 _CHECK_SECONDS = 2.0
+_JOB_MODULES = ("pcstudio.gui.jobs.watch", "pcstudio.evaluation.results")
+# pyvista would import the second on the GUI thread, as it builds its first plotter.
+_CANVAS_MODULES = ("pcstudio.gui.viewport.canvas", "vtkmodules.vtkViewsContext2D")
 _LAYOUT_MILLISECONDS = 250
 
 
@@ -71,6 +76,7 @@ class Window(QMainWindow):
         self.up_picker = ReadingPicker(studio, "up", SIGNED_AXES, studio.workspace.set_up)
         self.unit_picker = ReadingPicker(studio, "unit", UNITS, studio.workspace.set_unit)
         self._lay_out()
+        self.projects = ProjectCommands(studio)
         commands.add_file_commands(
             studio, {"Model": self.model_picker, "Up": self.up_picker, "Units": self.unit_picker}
         )
@@ -99,13 +105,18 @@ class Window(QMainWindow):
         elif workspace.entries:
             last = workspace.setting("current")
             workspace.select([last if last in workspace.entries else next(iter(workspace.entries))])
-        if graphics().renderer:
-            # The first layout calls into Python so often that it would crawl beside the import.
-            QTimer.singleShot(_LAYOUT_MILLISECONDS, self, self._load_viewport)
+        # The first layout calls into Python so often that it would crawl beside the imports.
+        QTimer.singleShot(_LAYOUT_MILLISECONDS, self, self._load_the_rest)
 
-    def _load_viewport(self) -> None:
+    def _load_the_rest(self) -> None:
+        def loaded(_: None) -> None:
+            self.studio.loaded.emit()
+            if graphics().renderer:
+                self.studio.viewport.view.start()
+
         if self.isVisible():
-            self.studio.session.background(_import_canvas, lambda _: self.studio.viewport.view.start(), wait=True)
+            modules = _JOB_MODULES + _CANVAS_MODULES * bool(graphics().renderer)
+            self.studio.session.background(lambda: _import_all(modules), loaded, wait=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -118,7 +129,10 @@ class Window(QMainWindow):
             # Accepting a move would tell the file manager to delete the originals.
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
-            self.studio.session.open(paths)
+            if is_project(Path(paths[0])):
+                self.studio.project_requested.emit(Path(paths[0]))
+            else:
+                self.studio.session.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Waits for exports and sorts, unless the user stops them."""
@@ -172,9 +186,11 @@ class Window(QMainWindow):
         self.studio.session.checked.connect(rest)
 
     def _name_window(self) -> None:
-        entry = self.studio.workspace.entries.get(self.studio.workspace.current or "")
+        workspace = self.studio.workspace
+        entry, named = workspace.entries.get(workspace.current or ""), workspace.folder != first_project()
+        title = " – ".join([*([entry.name] if entry else ()), *[title_of(workspace.folder)] * named, "pcstudio"])
         # Qt reads a lone [*] in a title as its mark for unsaved changes.
-        self.setWindowTitle(f"{entry.name.replace('[*]', '[*][*]')} – pcstudio" if entry else "pcstudio")
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))
 
 
 def _fill(splitter: QSplitter, left: QWidget, right: QWidget, growing: int, widths: list[int]) -> None:
@@ -184,12 +200,11 @@ def _fill(splitter: QSplitter, left: QWidget, right: QWidget, growing: int, widt
     splitter.setSizes(widths)
 
 
-def _import_canvas() -> None:
+def _import_all(modules: tuple[str, ...]) -> None:
     """With no collection meanwhile, which would stop the event loop to sweep objects that all stay."""
     gc.disable()
     try:
-        # pyvista would import the second on the GUI thread, as it builds its first plotter.
-        for module in ("pcstudio.gui.viewport.canvas", "vtkmodules.vtkViewsContext2D"):
+        for module in modules:
             import_module(module)
         gc.freeze()
     finally:

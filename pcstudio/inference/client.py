@@ -6,11 +6,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from subprocess import Popen
 from typing import Any
 
 from pcstudio.inference import protocol
+from pcstudio.inference.launch import launch, log_path
 from pcstudio.inference.messages import Call, Cancel, Priority, R, Report, Request
-from pcstudio.inference.process import Process, log_path
+from pcstudio.inference.process import Process
 from pcstudio.inference.requests import Preload
 
 CRASHED = "The process that reads and classifies stopped twice on this. It may be damaged, or too large for the memory."
@@ -56,8 +58,9 @@ class Client:
         """Whether any reply is still awaited."""
         return bool(self._pending)
 
-    def preload(self) -> None:
-        """Starts the process, which loads torch while this one loads Qt."""
+    def preload(self, child: Popen[bytes]) -> None:
+        """Takes over a process from `launch`, and has it load torch while this one loads Qt."""
+        self._process = Process(child, self._receive)
         self.send(Preload())
 
     def send(
@@ -121,7 +124,7 @@ class Client:
         parts = protocol.encode(call)
         if self._process is None:
             self._failed_starts += 1
-            self._process = Process(self._receive)
+            self._process = Process(launch(), self._receive)
         if call.writes:
             self._writing.add(call.number)
         self._process.send(parts)

@@ -2,40 +2,19 @@
 
 import contextlib
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from queue import SimpleQueue
 
 from pcstudio.inference import protocol
 from pcstudio.inference.messages import Report
-from pcstudio.settings.paths import cache_folder
-
-# -P keeps the working directory off the import path: a folder of scans may hold a numpy.py.
-COMMAND = (sys.executable, "-P", "-m", "pcstudio.inference")
-_LOG_LIMIT = 1 << 20
-
-
-def log_path() -> Path:
-    """Where the process's own output goes."""
-    return cache_folder() / "inference.log"
 
 
 class Process:
     """`receive` is called on a reader thread with each report, and last with "exit"."""
 
-    def __init__(self, receive: Callable[[Report], None]) -> None:
-        log = log_path()
-        log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("wb" if log.exists() and log.stat().st_size > _LOG_LIMIT else "ab") as errors:
-            self._child = subprocess.Popen(
-                COMMAND,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+    def __init__(self, child: subprocess.Popen[bytes], receive: Callable[[Report], None]) -> None:
+        self._child = child
         self.pid = self._child.pid
         self._receive = receive
         self._outbox: SimpleQueue[list[bytes] | None] = SimpleQueue()

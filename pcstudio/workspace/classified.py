@@ -16,7 +16,7 @@ from pcstudio.settings.names import DEFAULT_MODEL, SIGNED_AXES, UNITS, SignedAxi
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
 from pcstudio.workspace.objects import Entry
-from pcstudio.workspace.relocation import rehomed
+from pcstudio.workspace.relocation import moved_along, rehomed
 from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.signal import Signal
 
@@ -29,12 +29,12 @@ _METHOD = 4
 class ClassifiedCollection(Collection):
     """Keeps a result and an embedding for each object, under the picked model and up axis."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, preferences: Path | None) -> None:
         self.complaints: deque[str] = deque()
         """Trouble with the saved workspace that the user has not yet been told of."""
         self.wake: Callable[[], None] = lambda: None
         """Called, from any thread, when a complaint arrives."""
-        super().__init__(folder, self._take_complaint)
+        super().__init__(folder, self._take_complaint, preferences)
         self.answered: Signal[[Ids]] = Signal()
         self.found_data_set: Signal[[Entry, list[Row]]] = Signal()
         """A file has turned out to hold many objects."""
@@ -54,13 +54,15 @@ class ClassifiedCollection(Collection):
         """Of the files that state none."""
         self.answers_key = ""
         try:
-            self.set_model(rehomed(self.setting("model", DEFAULT_MODEL)))
+            model = self.setting("model", DEFAULT_MODEL)
+            along = moved_along(model, self.setting("location", str(folder)), folder)
+            self.set_model(along if along and along.exists() else rehomed(model))
         except ModelError as error:
             self._complain(f"{error}. Using {DEFAULT_MODEL} instead.")
             self.set_model(DEFAULT_MODEL)
 
     def close(self) -> None:
-        self._store.close()
+        super().close()
         self._cache.close()
 
     def set_model(self, model: str | Path) -> None:

@@ -14,12 +14,14 @@ from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.store import Store
 
 Ids = list[str]
+_OF_THE_PROJECT = {"answer_keys", "class color", "current", "labels", "location", "model", "teaching", "unit", "up"}
+"""Any other setting, up to its colon, is the user's preference in every project."""
 
 
 class Collection:
     """Entries by id, with undo. `complain` is told of trouble with saving, from any thread."""
 
-    def __init__(self, folder: Path, complain: Callable[[str], object]) -> None:
+    def __init__(self, folder: Path, complain: Callable[[str], object], preferences: Path | None) -> None:
         self.folder = folder
         self.history = History()
         self.entries: dict[str, Entry] = {}
@@ -32,6 +34,7 @@ class Collection:
         self._by_source: dict[Source, Entry] = {}
         self._children: dict[str, dict[str, None]] = {}
         self._store = Store(folder, complain)
+        self._preferences = Store(preferences, complain, settings_only=True) if preferences else self._store
         for entry in self._store.entries:
             self._index(entry)
         self._store.entries = []
@@ -43,15 +46,24 @@ class Collection:
         """In order of first use; the first nine are on the number keys."""
 
     def setting(self, key: str, default: Any = None) -> Any:
-        return self._store.settings.get(key, default)
+        return self._holder(key).settings.get(key, default)
 
     def set_setting(self, key: str, value: Any) -> None:
-        self._store.save_setting(key, value)
+        self._holder(key).save_setting(key, value)
 
     def settings_under(self, prefix: str) -> dict[str, Any]:
         """A list kept as one setting an item survives two windows adding to it."""
-        settings = self._store.settings
+        settings = self._holder(prefix).settings
         return {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}
+
+    def flush(self) -> bool:
+        """Waits a moment for the latest changes to be saved, and says whether they are."""
+        return self._store.flush()
+
+    def close(self) -> None:
+        """Saves what is left."""
+        self._store.close()
+        self._preferences.close()
 
     def find(self, source: Source) -> Entry | None:
         return self._by_source.get(source)
@@ -167,6 +179,9 @@ class Collection:
         self._store.save(moved, "place")
         self.changed.emit(ids := [entry.id for entry in moved])
         return ids
+
+    def _holder(self, key: str) -> Store:
+        return self._store if key.partition(":")[0] in _OF_THE_PROJECT else self._preferences
 
     def _keep(self, entries: list[Entry]) -> None:
         for entry in entries:

@@ -1,6 +1,7 @@
 """Finds files again after their folder has moved."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -23,6 +24,22 @@ def relocations(lost: Mapping[str, str], places: list[Path]) -> dict[str, str]:
                 taken.add(candidate)
                 break
     return found
+
+
+def moved_along(path: str, old: str, new: Path) -> Path | None:
+    """Where a path would be had it moved with a folder, even from another system. None if the two share no root."""
+    parts, before = PureWindowsPath(path).parts, PureWindowsPath(old).parts
+    shared = len(os.path.commonprefix([parts, before]))  # noqa: RUF071 (of parts)
+    if not shared or Path(old) == new or (climbed := len(before) - shared) >= len(new.parts):
+        return None
+    return Path(*new.parts[: len(new.parts) - climbed], *parts[shared:])
+
+
+def taken_along(files: Mapping[str, str], old: str, new: Path) -> dict[str, str]:
+    """New paths for those of `files`, which maps paths to digests, that have moved with a project."""
+    places = ((path, moved_along(path, old, new)) for path in files)
+    there = ((path, place) for path, place in places if place and str(place) != path and place.exists())
+    return {path: str(place) for path, place in there if files[path] in ("", digest(place))}
 
 
 def moved_source(source: Source, path: str) -> Source:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from pcstudio.inference.source import Source, Stamp, stamp_of
 from pcstudio.workspace.classifier import Classifier
 from pcstudio.workspace.collection import Ids
 from pcstudio.workspace.objects import Entry
-from pcstudio.workspace.relocation import relocations
+from pcstudio.workspace.relocation import relocations, taken_along
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 from pcstudio.workspace.wording import counted
@@ -62,6 +63,7 @@ class Session:
         workspace.selection_changed.connect(self._hurry)
         self.classifier.progressed.connect(self._notice_idle)
         self._answer_all()
+        self._follow_project()
 
     @property
     def busy(self) -> bool:
@@ -235,6 +237,23 @@ class Session:
         if show:
             self.opened.emit(ids)
             self.check_files()
+
+    def _follow_project(self) -> None:
+        """Files that were moved or sent along with the project are found where they are now."""
+        workspace = self.workspace
+
+        def found(moved: dict[str, str]) -> None:
+            self._opening -= 1
+            if moved:
+                self.classifier.withdraw(ids := workspace.move(moved))
+                self.classifier.enqueue(ids)
+            workspace.set_setting("location", str(workspace.folder))
+
+        self._opening += 1
+        if (old := workspace.setting("location", str(workspace.folder))) == str(workspace.folder):
+            found({})
+        else:
+            self.background(partial(taken_along, _lost(workspace.entries.values()), old, workspace.folder), found)
 
     def _unpack(self, file: Entry, rows: list[Row]) -> None:
         """A data set's objects take the place of its file's row."""

@@ -11,10 +11,10 @@ from pcstudio.workspace.signal import Signal
 
 
 class Workspace(ClassifiedCollection):
-    """All that the window shows, saved in `folder`."""
+    """All that the window shows, saved in `folder`, but for the settings that another project keeps for all."""
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: Path, preferences: Path | None = None) -> None:
+        super().__init__(folder, preferences)
         self.selection_changed: Signal[[]] = Signal()
         self.current_changed: Signal[[]] = Signal()
         """Another object is current, or something about the current one is new."""

@@ -32,7 +32,7 @@ _BAD_ROW = (ValueError, TypeError)
 class Store:
     """Loads `entries` and `settings` as it opens, salvaging what it can of a damaged file."""
 
-    def __init__(self, folder: Path, complain: Callable[[str], object]) -> None:
+    def __init__(self, folder: Path, complain: Callable[[str], object], settings_only: bool = False) -> None:
         self.entries: list[Entry] = []
         self.settings: dict[str, Any] = {}
         self._complain = complain
@@ -41,20 +41,24 @@ class Store:
         path = folder / FILE
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._open_or_mend(path)
+            self._open_settings(path) if settings_only else self._open_or_mend(path)
         except NewerFormat as error:
             complain(
                 f"{path} has format version {error}, from a newer pcstudio. It is left as it is, "
                 "and nothing in this window will be saved: upgrade to open it."
             )
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, sqlite3.Error, *_BAD_ROW) as error:
             complain(f"{path} cannot be opened ({error}). Nothing in this window will be saved.")
         self.save(_mend_scenes(self.entries), "place")
+
+    def flush(self) -> bool:
+        """Waits a moment for what is queued, and says whether all is saved."""
+        return self._database is not None and self._database.flush()
 
     def read_parts(self, scene: str) -> list[Entry] | None:
         """A scene's objects as they are saved now, by any window. None if this one's own changes are not saved."""
         with contextlib.suppress(sqlite3.Error, *_BAD_ROW):
-            if self._database and self._database.flush():
+            if self._database and self.flush():
                 rows = self._database.read(f"{_OBJECTS} WHERE instr(place, ?) ORDER BY position", json.dumps(scene))
                 parts = [entry for entry in (_entry(self._records, *row) for row in rows) if entry.parent == scene]
                 self.save(_renumber(parts), "place")
@@ -104,12 +108,16 @@ class Store:
                 f"and the damaged file is kept as {kept}."
             )
 
-    def _open(self, path: Path) -> None:
+    def _open_settings(self, path: Path) -> Database:
         self._database = database = Database(path, FORMAT_VERSION, _SCHEMA, self._cannot_write)
+        self.settings = {json.loads(key): json.loads(value) for key, value in database.read(_SETTINGS)}
+        return database
+
+    def _open(self, path: Path) -> None:
+        database = self._open_settings(path)
         if (verdict := next(database.read("PRAGMA quick_check(1)"))[0]) != "ok":
             raise ValueError(verdict)
         self.entries = [_entry(self._records, *row) for row in database.read(f"{_OBJECTS} ORDER BY position")]
-        self.settings = {json.loads(key): json.loads(value) for key, value in database.read(_SETTINGS)}
 
     def _salvage(self, damaged: Path) -> None:
         found: dict[str, Entry] = {}

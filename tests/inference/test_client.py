@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from pcstudio.inference import process as inference_process
+from pcstudio.inference import launch
 from pcstudio.inference.client import CRASHED, Client
 from pcstudio.inference.messages import Priority
 from tests.inference import toy
@@ -15,7 +15,7 @@ from tests.inference import toy
 
 @pytest.fixture
 def client(monkeypatch):
-    monkeypatch.setattr(inference_process, "COMMAND", toy.COMMAND)
+    monkeypatch.setattr(launch, "COMMAND", toy.COMMAND)
     yield (client := Client())
     client.close()
 
@@ -52,7 +52,7 @@ def test_only_the_request_that_crashes_the_process_fails(client):
 
 
 def test_a_process_that_cannot_start_is_not_tried_for_ever(client, monkeypatch):
-    monkeypatch.setattr(inference_process, "COMMAND", (sys.executable, "-c", "pass"))
+    monkeypatch.setattr(launch, "COMMAND", (sys.executable, "-c", "pass"))
     failures = []
     client.send(toy.Echo(1), on_error=failures.append)
     until(client, lambda: failures)
@@ -63,8 +63,8 @@ def test_the_process_ends_when_the_window_is_killed():
     script = """
 import time
 from tests.inference import toy
-from pcstudio.inference import client as inference, process as inference_process
-inference_process.COMMAND = toy.COMMAND
+from pcstudio.inference import client as inference, launch
+launch.COMMAND = toy.COMMAND
 client = inference.Client()
 client.send(toy.Forever(), on_part=lambda _: print(client.pid, flush=True))
 while True:

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from pcstudio.inference import process as inference_process
+from pcstudio.inference import launch
 from pcstudio.inference.client import CRASHED, Client
 from pcstudio.models.card import read_card
 from pcstudio.workspace.folder_labels import label_from_folders
@@ -17,7 +17,7 @@ from tests.inference import toy
 
 @pytest.fixture
 def start(monkeypatch, home):
-    monkeypatch.setattr(inference_process, "COMMAND", toy.COMMAND)
+    monkeypatch.setattr(launch, "COMMAND", toy.COMMAND)
     sessions = []
 
     def start_one():
