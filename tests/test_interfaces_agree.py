@@ -89,7 +89,6 @@ def test_teach(studio, drop, wait, tmp_path, capsys, monkeypatch):
     assert [row[:2] for row in in_window(studio, ids)] == [row[:2] for row in answers(in_python(results))]
 
 
-@pytest.mark.xfail(reason="the window does not yet name rooms by indoor")
 def test_split(studio, drop, wait, tmp_path):
     write_ply(path := tmp_path / "room.ply", Cloud(fixed_scenes.dining_room().points[:, Y_UP]))
     (scene,), tools = drop(studio, path), studio.window.scene_tools
@@ -97,7 +96,7 @@ def test_split(studio, drop, wait, tmp_path):
     wait(lambda: tools.preview.count)
     tools.preview.accept_button.click()
     wait(lambda: parts_of(studio.workspace, scene))
-    tools.editor.export(studio.workspace.entries[scene], "objects", tmp_path / "window")
+    tools.editor.export([scene], "objects", tmp_path / "window")
     wait(lambda: not studio.session.writes.active)
     assert run(["split", str(path), "--out", str(tmp_path / "cli")]) == 0
 
@@ -108,3 +107,30 @@ def test_split(studio, drop, wait, tmp_path):
         rows = csv.DictReader((folder / "inventory.csv").read_text("utf-8-sig").splitlines())
         named = [(row["class"], float(row["confidence"]), row["unsure"] == "yes") for row in rows]
         assert named == answers(in_python(split.objects))
+
+
+def test_split_of_several_scenes(studio, drop, wait, tmp_path, monkeypatch):
+    (scans := tmp_path / "scans").mkdir()
+    room = fixed_scenes.dining_room().points
+    for name, scale in (("a", 1), ("b", 1000)):
+        write_ply(scans / f"{name}.ply", Cloud(room * scale))
+    np.save(tmp_path / "lamp.npy", points("lamp"))
+    ids, tools = drop(studio, scans, tmp_path / "lamp.npy"), studio.window.scene_tools
+    studio.workspace.select(ids)
+    studio.split_requested.emit()
+    wait(lambda: tools.preview.count)
+    assert tools.preview.accept_button.text() == "Split 2 scenes"
+    tools.preview.accept_button.click()
+    wait(lambda: not studio.session.writes.active)
+    monkeypatch.setattr(studio, "ask_folder", lambda *_: tmp_path)
+    tools.export("Scene's objects, a file each…")
+    wait(lambda: not studio.session.writes.active)
+    assert studio.workspace.result(ids[2]).label == "lamp" and studio.workspace.model_of(ids[2]) == "moment"
+
+    assert run(["split", str(scans), "--out", str(tmp_path / "cli")]) == 0
+    window, cli = tmp_path / "2 scenes objects", tmp_path / "cli"
+    assert {path.relative_to(window) for path in window.rglob("*")} == {
+        path.relative_to(cli) for path in cli.rglob("*")
+    }
+    for table in ("inventory.csv", "counts.csv"):
+        assert (window / table).read_text("utf-8") == (cli / table).read_text("utf-8")

@@ -11,10 +11,11 @@ from pcstudio.errors import ModelError
 from pcstudio.gui import theme
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import dress_picker, plain_tip
-from pcstudio.settings.names import SHIPPED_MODELS
+from pcstudio.settings.names import DEFAULT_MODEL, SHIPPED_MODELS
 from pcstudio.workspace.models import known_models
 
 _BROWSE = "Open a model…"
+_AUTOMATIC = f"{DEFAULT_MODEL} for an object on its own; for the objects of a scene, the model that suits it"
 _PURPOSE = Qt.ItemDataRole.UserRole + 1
 _READING = {
     "up": ("Up axis", "Which axis points up in all your files. On auto, each file's own is used where it has one."),
@@ -60,21 +61,26 @@ class ModelPicker(QComboBox):
         """A stray scroll must not classify everything again."""
 
     def _pick(self, index: int) -> None:
-        if model := self.itemData(index) or self._studio.ask_folder("Open a model or run folder"):
-            self._studio.offer_model(model, select=True)
+        if index < self.count() - 1:
+            self._studio.offer_model(self.itemData(index), select=True)
+        elif folder := self._studio.ask_folder("Open a model or run folder"):
+            self._studio.offer_model(folder, select=True)
         else:
             self._fill()
 
     def _fill(self) -> None:
         workspace = self._studio.workspace
         self.clear()
+        self.addItem("automatic")
+        self.setItemData(0, _AUTOMATIC, _PURPOSE)
+        self.setItemData(0, plain_tip(_AUTOMATIC), Qt.ItemDataRole.ToolTipRole)
         for name, (model, card) in known_models(workspace).items():
             self.addItem(name, model)
             self.setItemData(self.count() - 1, card.description or f"{len(card.classes)} classes", _PURPOSE)
             about = (card.description, f"{len(card.classes)} classes", "" if model in SHIPPED_MODELS else model)
             self.setItemData(self.count() - 1, plain_tip("\n".join(filter(None, about))), Qt.ItemDataRole.ToolTipRole)
         self.addItem(_BROWSE)
-        self.setCurrentIndex(self.findData(workspace.model))
+        self.setCurrentIndex(self.findData(workspace.picked) if workspace.picked else 0)
         self.setToolTip(self.currentData(Qt.ItemDataRole.ToolTipRole) or "")
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
 

@@ -60,8 +60,8 @@ class Studio:
     def progress(self, text: str, cancel: Callback | None = None) -> ProgressItem:
         return self.status.start(text, cancel)
 
-    def offer_model(self, model: str | Path, *, select: bool = False) -> None:
-        """Lists a model in the pickers, or says why it cannot be used."""
+    def offer_model(self, model: str | Path | None, *, select: bool = False) -> None:
+        """Lists a model in the pickers, or says why it cannot be used. None is the automatic choice."""
         try:
             offer_model(self.workspace, model, select)
         except ModelError as error:

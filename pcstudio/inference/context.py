@@ -75,7 +75,8 @@ class Caches:
         # A small cloud is read again in a moment, so it weighs enough to keep their number low.
         self.clouds = LruCache(400 << 20, lambda cloud: max(_bytes_in(cloud), 8 << 20))
         self.shapes = LruCache(256)
-        self.scenes = LruCache(1)
+        # Kept apart, so that a large scene's many objects never push the scene or its analysis out.
+        self.scenes, self.parts, self.of_scenes = LruCache(1), LruCache(64), LruCache(8)
         self.others = LruCache(8)
 
 
@@ -103,17 +104,17 @@ class Context:
         return self._caches.models.get((name, model_stamp(name)), lambda: load_model(name))
 
     def original(self, source: Source) -> Cloud:
+        """As its file holds it."""
         stamp = stamp_of(source.path)
         size = stamp[0] if stamp and source.kind == "file" else 0
-        return self._caches.clouds.get(
-            (source, stamp), lambda: self._read(source, size).with_unit(source.unit), 2 * size
-        )
+        cache = self._caches.parts if source.kind == "scenes" else self._caches.clouds
+        return cache.get(_version(source), lambda: self._read(source, size).with_unit(source.unit), 2 * size)
 
     def cloud(self, source: Source) -> Cloud:
         return self.original(source).in_lengths()
 
     def shape(self, source: Source, model: "Model") -> "PreparedCloud":
-        key = (source, stamp_of(source.path), model.card.preparation.points)
+        key = (_version(source), model.card.preparation.points)
         return self._caches.shapes.get(key, lambda: model.prepare(self.cloud(source)))
 
     def scene(self, source: Source) -> "Scene":
@@ -125,19 +126,29 @@ class Context:
 
     def cached(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, kept until the source's file changes or a few other things have been kept."""
-        return self._caches.others.get((source, stamp_of(source.path), key), make)
+        return self._caches.others.get((_version(source), key), make)
+
+    def of_scene(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
+        """As `cached`, for what is slow to find in a scene."""
+        return self._caches.of_scenes.get((_version(source), key), make)
 
     def _read(self, source: Source, size: int) -> Cloud:
         if source.kind == "scenes":
             from pcstudio.scenes.part_record import load_part
 
-            return load_part(Path(source.item), self.scene(source))
+            part = load_part(Path(source.item), self.scene(source))
+            # The user may have given a unit since the room's own was guessed.
+            return replace(part, place=replace(part.place, metres=1)) if part.place and part.unit else part
         if source.kind == "datasets":
             dataset, key = json.loads(source.item)
             return self.cached(Source(source.path), dataset, lambda: _dataset_reader(dataset))(key)
         if size > _LARGE_FILE:
             release_freed_memory()
         return read(Path(source.path))
+
+
+def _version(source: Source) -> Hashable:
+    return source, stamp_of(source.path), source.kind == "scenes" and stamp_of(source.item)
 
 
 def _dataset_reader(dataset: str) -> Callable[[str], Cloud]:

@@ -23,11 +23,11 @@ class Priority(IntEnum):
 class Message:
     """Each subclass is a dataclass that `protocol` may send, and that equals only itself."""
 
-    kinds: ClassVar[dict[str, type]] = {}
+    registered: ClassVar[dict[str, type]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        Message.kinds[cls.__name__] = dataclass(eq=False, repr=False)(cls)
+        Message.registered[cls.__name__] = dataclass(eq=False, repr=False)(cls)
 
 
 class Request(Message, Generic[R]):

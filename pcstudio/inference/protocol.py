@@ -13,7 +13,7 @@ from pcstudio.inference.requests import VALUE_TYPES
 _LENGTH = struct.Struct("<Q")
 # No file name or class name holds a NUL, so a mapping keyed by users' text cannot pass for a tagged value.
 _TAG = "\0"
-_KINDS = Message.kinds
+_KINDS = Message.registered
 _KINDS.update({kind.__name__: kind for kind in VALUE_TYPES})
 
 

@@ -50,6 +50,8 @@ class Result(NamedTuple):
     """What the model was told is up."""
     stood_up: bool = False
     """That direction was predicted, and is not the one that the model would have assumed."""
+    suggestion: str | None = None
+    """A shipped model that may well know what this one is unsure of."""
 
 
 class Row(Message):
@@ -60,6 +62,8 @@ class Row(Message):
     up: Direction | None
     name: str = ""
     label: str = ""
+    model: str = ""
+    """Where given, it names the object in the picked model's stead. The embedding is still the picked model's."""
 
 
 class Readiness(Message):
@@ -202,7 +206,9 @@ class SceneOverlay(Message):
     count: int
     numbers: np.ndarray
     """0 for none, else the object's place in its list, from 1."""
-    ground: np.ndarray
+    structure: np.ndarray
+    """What it is if it is in no object, as a place in `kinds`."""
+    kinds: list[str]
     overhead: np.ndarray
     """Upper walls and ceiling."""
     up: np.ndarray
@@ -215,6 +221,8 @@ class Parts(Message):
 
     up: Vector
     records: dict[str, str]
+    model: str
+    """The shipped one that names this kind of scene's objects."""
 
 
 class CutOut(Message):

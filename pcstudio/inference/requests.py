@@ -259,7 +259,7 @@ class Cut(PartsRequest[replies.CutOut]):
     cutaway: bool
 
 
-SceneExport = Literal["objects", "labelled", "inventory"]
+SceneExport = Literal["objects", "labelled", "inventory", "counts"]
 
 
 class NamedPart(Message):
@@ -271,9 +271,18 @@ class NamedPart(Message):
     unsure: bool
 
 
-class ExportScene(PartsRequest[None]):
-    """Writes a folder of the objects, the labelled scene, or the inventory."""
+class NamedScene(Message):
+    """A split scene as the table shows it."""
+
+    source: Source
+    records: list[str]
+    up: Vector
+    parts: list[NamedPart]
+
+
+class ExportScenes(Request[None], module="scenes", threaded=True):
+    """Writes a folder of the objects, one scene with its labels, or a table of all the scenes' objects or classes."""
 
     what: SceneExport
     path: str
-    parts: list[NamedPart]
+    scenes: list[NamedScene]

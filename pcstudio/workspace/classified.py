@@ -12,7 +12,7 @@ import numpy as np
 from pcstudio.errors import ModelError
 from pcstudio.inference.replies import Direction, Reading, Result, Row
 from pcstudio.models.card import model_stamp
-from pcstudio.settings.names import DEFAULT_MODEL, SIGNED_AXES, UNITS, SignedAxis, Unit
+from pcstudio.settings.names import DEFAULT_MODEL, SHIPPED_MODELS, SIGNED_AXES, UNITS, SignedAxis, Unit
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
 from pcstudio.workspace.objects import Entry
@@ -22,7 +22,7 @@ from pcstudio.workspace.signal import Signal
 
 _KEPT_KEYS = 8
 _VERSION = version("pcstudio")
-_METHOD = 4
+_METHOD = 5
 """Raise it whenever reading, preparing or classifying changes within a release, so that no old answer is served."""
 
 
@@ -48,34 +48,46 @@ class ClassifiedCollection(Collection):
         self._answers = ResultIndex()
         self._cache = Cache(folder)
         self.removed.connect(self._forget)
-        self.model: str = DEFAULT_MODEL
+        self.picked: str | None = None
+        """The user's choice of model. With none, a scene's objects are named by the one that suits it."""
         self.up: SignedAxis | None = self.setting("up") if self.setting("up") in SIGNED_AXES else None
         self.unit: Unit | None = self.setting("unit") if self.setting("unit") in UNITS else None
         """Of the files that state none."""
         self.answers_key = ""
         try:
-            model = self.setting("model", DEFAULT_MODEL)
-            along = moved_along(model, self.setting("location", str(folder)), folder)
-            self.set_model(along if along and along.exists() else rehomed(model))
+            # Format version 1 knew no difference between the default and a choice of it.
+            saved = self.setting("model", DEFAULT_MODEL)
+            model = self.setting("picked", None if saved == DEFAULT_MODEL else saved)
+            along = model and moved_along(model, self.setting("location", str(folder)), folder)
+            self.set_model(along if along and along.exists() else model and rehomed(model))
         except ModelError as error:
             self._complain(f"{error}. Using {DEFAULT_MODEL} instead.")
-            self.set_model(DEFAULT_MODEL)
+            self.set_model(None)
 
     def close(self) -> None:
         super().close()
         self._cache.close()
 
-    def set_model(self, model: str | Path) -> None:
+    @property
+    def model(self) -> str:
+        """The one that gives every embedding, and every class but those of `model_of`."""
+        return self.picked or DEFAULT_MODEL
+
+    def model_of(self, id: str) -> str:
+        """The one that names this object."""
+        return self.picked or self.entries[id].model or DEFAULT_MODEL
+
+    def set_model(self, model: str | Path | None) -> None:
         """Also notices new weights under the same name. Raises ModelError, and then changes nothing."""
-        self._ask(str(model), self.up, self.unit)
+        self._ask(str(model) if model else None, self.up, self.unit)
 
     def set_up(self, up: SignedAxis | None) -> None:
         """None leaves it to each file."""
-        self._ask(self.model, up, self.unit)
+        self._ask(self.picked, up, self.unit)
 
     def set_unit(self, unit: Unit | None) -> None:
         """For the files that state none."""
-        self._ask(self.model, self.up, unit)
+        self._ask(self.picked, self.up, unit)
 
     def up_of(self, id: str) -> Direction | None:
         """As the user gives it, or else the file."""
@@ -85,13 +97,10 @@ class ClassifiedCollection(Collection):
     def row(self, id: str, label: str = "") -> Row:
         """The object as requests name it."""
         entry = self.entries[id]
-        return Row(
-            id,
-            replace(entry.source, unit=self.unit) if self.unit else entry.source,
-            entry.up or self.up,
-            entry.name,
-            label,
-        )
+        part = self.entries[next(iter(self._children[id]))] if id in self._children else entry
+        source = replace(entry.source, unit=unit) if (unit := self.unit or part.unit) else entry.source
+        namer = self.model_of(id)
+        return Row(id, source, entry.up or self.up, entry.name, label, "" if namer == self.model else namer)
 
     def is_scene(self, id: str) -> bool:
         entry = self.entries[id]
@@ -213,16 +222,16 @@ class ClassifiedCollection(Collection):
     def flags(self, id: str) -> list[str]:
         return [flags[id] for flags in self._flags.values() if id in flags]
 
-    def _ask(self, model: str, up: SignedAxis | None, unit: Unit | None) -> None:
-        asked = model, model_stamp(model), up, unit, _VERSION, _METHOD
+    def _ask(self, model: str | None, up: SignedAxis | None, unit: Unit | None) -> None:
+        asked = model, list(map(model_stamp, [model] if model else SHIPPED_MODELS)), up, unit, _VERSION, _METHOD
         key = hashlib.blake2b(ascii(asked).encode(), digest_size=8).hexdigest()
         if key == self.answers_key:
             return
-        self.model, self.up, self.unit, self.answers_key = model, up, unit, key
+        self.picked, self.up, self.unit, self.answers_key = model, up, unit, key
         keys = [key, *(other for other in self.setting("answer_keys", []) if other != key)]
         for stale in keys[_KEPT_KEYS:]:
             self._cache.forget_key(stale)
-        for name, value in (("model", model), ("up", up), ("unit", unit), ("answer_keys", keys[:_KEPT_KEYS])):
+        for name, value in (("picked", model), ("up", up), ("unit", unit), ("answer_keys", keys[:_KEPT_KEYS])):
             self.set_setting(name, value)
         self._answers = ResultIndex()
         self.override_results(None)

@@ -14,7 +14,18 @@ from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.store import Store
 
 Ids = list[str]
-_OF_THE_PROJECT = {"answer_keys", "class color", "current", "labels", "location", "model", "teaching", "unit", "up"}
+_OF_THE_PROJECT = {
+    "answer_keys",
+    "class color",
+    "current",
+    "labels",
+    "location",
+    "model",
+    "picked",
+    "teaching",
+    "unit",
+    "up",
+}
 """Any other setting, up to its colon, is the user's preference in every project."""
 
 
@@ -125,14 +136,14 @@ class Collection:
 
     def reload_parts(self, scene: str) -> bool:
         """Takes over what another window has made of a scene. True, with a message, if its objects are others now."""
-        if (saved := self._store.read_parts(scene)) is None:
+        if (saved := self._store.read_labels(scene)) is None:
             return False
-        if relabelled := {p.id: p.label for p in saved if p.id in self.entries and p.label != self.entries[p.id].label}:
+        if relabelled := {id: new for id, new in saved.items() if id in self.entries and new != self.entries[id].label}:
             self._write_labels(relabelled)
-        here, there = set(self.children(scene)), {part.id for part in saved}
+        here, there = set(self.children(scene)), set(saved)
         if here != there:
             self.remove(here - there)
-            self.add(part for part in saved if part.id not in here)
+            self.add(part for part in self._store.read_parts(scene) if part.id not in here)
             self.history.clear()
             self._complain(
                 f"Another window has changed the objects of {self.entries[scene].name}. "

@@ -65,7 +65,9 @@ class Inspection:
 
     @property
     def model(self) -> str:
-        return self._workspace.override_model or self._workspace.model
+        """The one whose answer the subject's row shows."""
+        workspace = self._workspace
+        return workspace.override_model or (workspace.model_of(self._subject) if self._subject else workspace.model)
 
     def pin(self, id: str | None) -> None:
         self._pinned = id

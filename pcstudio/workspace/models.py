@@ -23,10 +23,10 @@ def known_models(workspace: Workspace) -> dict[str, tuple[str, ModelCard]]:
     return known
 
 
-def offer_model(workspace: Workspace, model: str | Path, select: bool) -> None:
+def offer_model(workspace: Workspace, model: str | Path | None, select: bool) -> None:
     """Lists a model's folder from now on. Raises ModelError if it is none."""
-    if model not in SHIPPED_MODELS:
+    if model and model not in SHIPPED_MODELS:
         read_card(model := str(Path(model).absolute()))
         workspace.set_setting(_SETTING + model, True)
-    if select or model == workspace.model:
+    if select or model == workspace.picked:
         workspace.set_model(model)

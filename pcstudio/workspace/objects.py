@@ -22,6 +22,10 @@ class Entry:
     """The name of the folder that holds it."""
     root: str = ""
     """The folder that it was opened in, under which its class folder is looked for."""
+    model: str = ""
+    """Of a scene's object: the shipped model that names it unless the user has picked one."""
+    unit: str | None = None
+    """Of a scene's object: the unit that the user had given when it was split."""
     transient: bool = False
     """Only browsed, and not saved until the user opens, labels or splits it."""
     id: str = ""

@@ -2,6 +2,7 @@
 
 from pcstudio.inference.replies import Poses
 from pcstudio.inference.requests import TryRotations
+from pcstudio.models.card import read_card
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.session import Session
@@ -32,7 +33,9 @@ class RotationTest:
             self._client.cancel(TryRotations)
         else:
             row, picked, _ = self._inspection.question()
-            self.poses = {model: Poses(model, "", []) for model in (picked, *SHIPPED_MODELS)}
+            # A model of true size is for upright scans of its own kind, and no rival to the others.
+            others = (model for model in SHIPPED_MODELS if not read_card(model).traits.true_size)
+            self.poses = {model: Poses(model, "", []) for model in (picked, *others)}
             request = TryRotations(row.source, list(self.poses), ROTATIONS)
             self._client.send(request, self._take, self._fail, on_part=self._take, latest=True)
         self.changed.emit()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
-from pcstudio.inference.replies import Vector
+from pcstudio.inference.replies import Direction, Vector
 from pcstudio.inference.source import Source
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
@@ -36,19 +36,27 @@ def current_scene(workspace: Workspace) -> str | None:
 
 def selected_parts(workspace: Workspace) -> list[Entry]:
     """Those of the current scene."""
-    return [part for part in parts_of(workspace, current_scene(workspace) or "") if part.id in workspace.selected]
+    scene, selected = current_scene(workspace), map(workspace.entries.get, workspace.selected)
+    return sorted((part for part in selected if part and part.parent == scene), key=lambda part: part.number)
 
 
-def new_part(scene: Entry, item: str, number: int, up: Vector, label: str = "") -> Entry:
+def selected_scenes(workspace: Workspace) -> list[Entry]:
+    """The selected rows that are scenes or objects of one, as those scenes, in the table's order."""
+    entries = workspace.entries
+    ids = {entries[id].parent or id for id in (*workspace.selected, workspace.current) if id in entries}
+    return sorted((entries[id] for id in ids if workspace.is_scene(id)), key=lambda scene: scene.position)
+
+
+def new_part(scene: Entry, item: str, number: int, up: Direction | None, model: str, unit: str | None) -> Entry:
     """An entry, not yet added, for the object whose record is `item`."""
     name = f"{Path(scene.name).stem} #{number}"
-    return Entry(Source(scene.source.path, KIND, item), name, scene.id, up, label)
+    return Entry(Source(scene.source.path, KIND, item), name, scene.id, up, model=model, unit=unit)
 
 
 def changed_part(scene: Entry, part: Entry, item: str) -> Entry:
     """The same row, with its number, label and place, on other points."""
-    entry = new_part(scene, item, part.number, up_of(part), part.label)
-    entry.position = part.position
+    entry = new_part(scene, item, part.number, part.up, part.model, part.unit)
+    entry.label, entry.position = part.label, part.position
     return entry
 
 
@@ -65,7 +73,8 @@ def replace_parts(workspace: Workspace, text: str, old: Sequence[Entry], new: Se
         scene = (*out, *into)[0].parent
         if scene not in workspace.entries or workspace.reload_parts(scene):
             return False
-        workspace.select([scene], scene)
+        if not workspace.selected.isdisjoint(entry.id for entry in out):
+            workspace.select([scene], scene)
         workspace.remove(entry.id for entry in out)
         workspace.add(into)
         return True

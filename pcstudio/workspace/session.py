@@ -207,7 +207,7 @@ class Session:
                 self.workspace.invalidate(changed)
             # A run may have saved new weights. If it has gone instead, the next request says so.
             with contextlib.suppress(ModelError):
-                self.workspace.set_model(self.workspace.model)
+                self.workspace.set_model(self.workspace.picked)
             self.checked.emit(time.monotonic() - started)
 
         self.background(compare, apply)

@@ -1,6 +1,7 @@
 """Splitting a scene, and cutting, merging and exporting its objects. Each change is one undo step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from pcstudio.inference.replies import CutOut, Parts, SceneOverlay, Shown, Vecto
 from pcstudio.inference.requests import NamedPart, SceneExport
 from pcstudio.inference.source import Source
 from pcstudio.scenes.controls import Controls
-from pcstudio.settings.names import Axis
+from pcstudio.settings.names import SignedAxis
 from pcstudio.workspace import scenes
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.session import Session
+from pcstudio.workspace.wording import counted
 
 __all__ = ["SceneEditor", "SceneExport"]
 
@@ -30,32 +32,73 @@ class SceneEditor:
         scenes.sweep_records(session.workspace)
 
     def preview(
-        self, shown: Shown, up: Axis | None, controls: Controls, done: Callable[[SceneOverlay], object], failed: Failed
+        self,
+        shown: Shown,
+        up: SignedAxis | None,
+        controls: Controls,
+        done: Callable[[SceneOverlay], object],
+        failed: Failed,
     ) -> None:
         """What a split would make of the points on screen."""
-        request = requests.PreviewSplit(self._workspace.row(shown.id).source, up, controls, _drawn(shown))
+        request = requests.PreviewSplit(self._anew(shown.id), up, controls, _drawn(shown))
         self._client.send(request, done, failed, latest=True)
 
-    def split(self, id: str, up: Axis | None, controls: Controls, done: Callable[[], object], failed: Failed) -> None:
-        """Replaces the scene's objects. One that is much the same as before keeps its label."""
+    def split(
+        self,
+        id: str,
+        up: SignedAxis | None,
+        controls: Controls,
+        done: Callable[[], object],
+        failed: Failed,
+        beside: bool = False,
+    ) -> None:
+        """Replaces the scene's objects. One that is much the same as before keeps its label.
+
+        `beside` runs it beside any preview, and `abandon` then leaves it alone.
+        """
         workspace = self._workspace
         workspace.reload_parts(id)
-        scene, old = workspace.entries[id], scenes.parts_of(workspace, id)
+        scene, old, source = workspace.entries[id], scenes.parts_of(workspace, id), self._anew(id)
 
         def add(parts: Parts) -> None:
-            labels = {part.source.item: part.label for part in old}
-            new = [
-                scenes.new_part(scene, record, number, parts.up, labels.get(before, ""))
-                for number, (record, before) in enumerate(parts.records.items(), 1)
-            ]
+            labels, new = {part.source.item: part.label for part in old}, []
+            for number, (record, before) in enumerate(parts.records.items(), 1):
+                new.append(scenes.new_part(scene, record, number, parts.up, parts.model, source.unit))
+                new[-1].label = labels.get(before, "")
             scenes.replace_parts(workspace, "Split into objects", scenes.parts_of(workspace, id), new)
             done()
 
         folder, records = str(scenes.records_folder(workspace)), [part.source.item for part in old if part.label]
-        self.abandon()
+        if not beside:
+            self.abandon()
         self._client.send(
-            requests.SplitIntoParts(workspace.row(id).source, up, controls, folder, records), add, failed, latest=True
+            requests.SplitIntoParts(source, up, controls, folder, records), add, failed, latest=not beside
         )
+
+    def split_all(self, ids: Sequence[str], up: SignedAxis | None, controls: Controls) -> None:
+        """One after another, while the user carries on. A scene that fails stops no other."""
+        workspace, write, rest = self._workspace, self._session.writes.begin(f"Splitting {len(ids)} scenes"), list(ids)
+
+        def failed(text: str) -> None:
+            self._session.complained.emit(text)
+            step()
+
+        def step() -> None:
+            write.progressed.emit(len(ids) - len(rest), len(ids))
+            while rest and rest[0] not in workspace.entries:
+                del rest[0]
+            if rest and write.active:
+                self.split(rest.pop(0), up, controls, step, failed, beside=True)
+            elif write.active:
+                write.end()
+                split = [id for id in ids if workspace.has_children(id)]
+                total = sum(len(workspace.children(id)) for id in split)
+                self._session.told.emit(
+                    f"Split {counted(len(split), 'scene')} into {counted(total, 'object')}. "
+                    "Export has one inventory of all the selected scenes."
+                )
+
+        step()
 
     def abandon(self) -> None:
         """Gives up a preview or a split that is under way."""
@@ -91,7 +134,7 @@ class SceneEditor:
         parts = scenes.parts_of(workspace, scenes.current_scene(workspace) or "")
 
         def done(scene: Entry, cut: CutOut) -> None:
-            new = scenes.new_part(scene, cut.record, parts[-1].number + 1, scenes.up_of(parts[0]))
+            new = scenes.new_part(scene, cut.record, parts[-1].number + 1, parts[0].up, parts[0].model, parts[0].unit)
             if (same := workspace.find(new.source)) is not None:
                 self._session.told.emit(f"That is {same.name}, which is an object already.")
                 workspace.select([same.id], same.id)
@@ -105,21 +148,25 @@ class SceneEditor:
             selected = [place for place, part in enumerate(parts) if part.id in workspace.selected]
             self._mend(requests.Cut(*self._about(parts), selected, region, cutaway), parts, done)
 
-    def export(self, scene: Entry, what: SceneExport, path: Path) -> None:
-        """Waits for objects that are still being classified."""
+    def export(self, ids: Sequence[str], what: SceneExport, path: Path) -> None:
+        """Of these scenes together. Waits for objects that are still being classified."""
         session, write = self._session, self._session.writes.begin(f"Writing {path.name}")
 
         def send() -> None:
             session.idle.disconnect(send)
-            if parts := scenes.parts_of(self._workspace, scene.id):
-                request = requests.ExportScene(*self._about(parts), what, str(path), list(map(self._named, parts)))
-                write.send(request, lambda _: session.told.emit(f"Saved {path}"))
+            split = filter(None, (scenes.parts_of(self._workspace, id) for id in ids))
+            if named := [requests.NamedScene(*self._about(parts), list(map(self._named, parts))) for parts in split]:
+                write.send(requests.ExportScenes(what, str(path), named), lambda _: session.told.emit(f"Saved {path}"))
             else:
-                write.fail(f"{scene.name} no longer has objects, so nothing was written.")
+                write.fail("The scene no longer has objects, so nothing was written.")
 
         session.idle.connect(send)
         if not session.busy:
             send()
+
+    def _anew(self, id: str) -> Source:
+        """In the unit that is picked now, whichever it was last split in."""
+        return replace(self._workspace.entries[id].source, unit=self._workspace.unit)
 
     def _about(self, parts: list[Entry]) -> tuple[Source, list[str], Vector]:
         scene = self._workspace.row(parts[0].parent)

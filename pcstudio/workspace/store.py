@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS objects (id TEXT PRIMARY KEY, position INTEGER, place
 CREATE TABLE IF NOT EXISTS settings (key TEXT PRIMARY KEY, value TEXT)
 """
 _OBJECTS = "SELECT id, position, place, reading, label FROM objects"
+_OF_SCENE = "WHERE instr(place, ?)"  # A scene's id stands in the places of its objects alone.
 _SETTINGS = "SELECT key, value FROM settings"
 _BAD_ROW = (ValueError, TypeError)
 
@@ -55,15 +56,24 @@ class Store:
         """Waits a moment for what is queued, and says whether all is saved."""
         return self._database is not None and self._database.flush()
 
-    def read_parts(self, scene: str) -> list[Entry] | None:
+    def read_labels(self, scene: str) -> dict[str, str] | None:
         """A scene's objects as they are saved now, by any window. None if this one's own changes are not saved."""
         with contextlib.suppress(sqlite3.Error, *_BAD_ROW):
             if self._database and self.flush():
-                rows = self._database.read(f"{_OBJECTS} WHERE instr(place, ?) ORDER BY position", json.dumps(scene))
-                parts = [entry for entry in (_entry(self._records, *row) for row in rows) if entry.parent == scene]
-                self.save(_renumber(parts), "place")
-                return parts
+                rows = self._database.read(f"SELECT id, label FROM objects {_OF_SCENE}", json.dumps(scene))
+                return {id: "" if label == '""' else json.loads(label) for id, label in rows}
         return None
+
+    def read_parts(self, scene: str) -> list[Entry]:
+        """The objects that `read_labels` lists, whole."""
+        rows = (
+            self._database.read(f"{_OBJECTS} {_OF_SCENE} ORDER BY position", json.dumps(scene))
+            if self._database
+            else ()
+        )
+        parts = [_entry(self._records, *row) for row in rows]
+        self.save(_renumber(parts), "place")
+        return parts
 
     def save(self, entries: Iterable[Entry], *columns: str) -> None:
         """Writes `columns`, or the whole row where it is not there yet, or another window has removed it."""
@@ -175,12 +185,12 @@ def _reading(entry: Entry) -> str:
 def _row(entry: Entry) -> tuple:
     source = entry.source
     place = [source.path, source.kind, source.item, entry.name, entry.parent, entry.up, entry.folder, entry.whole]
-    place.append(entry.root)
+    place += [entry.root, entry.model, entry.unit]
     return entry.id, entry.position, json.dumps(place), _reading(entry), json.dumps(entry.label)
 
 
 def _entry(records: Path, id: str, position: int, place: str, reading: str, label: str) -> Entry:
-    (path, kind, item, name, parent, up, folder, whole, *root), (stamp, facts), text = as_tuples(
+    (path, kind, item, name, parent, up, folder, whole, *later), (stamp, facts), text = as_tuples(
         json.loads(f"[{place},{reading},{label}]")
     )
     if kind == "scenes":  # The workspace's folder may have moved, even from another system.
@@ -192,7 +202,7 @@ def _entry(records: Path, id: str, position: int, place: str, reading: str, labe
         up=up,
         label=text,
         folder=folder,
-        root="".join(root),
+        **dict(zip(("root", "model", "unit"), later, strict=False)),
         id=id,
         facts=facts and Facts(*facts),
         stamp=stamp,

@@ -237,3 +237,13 @@ def test_a_dropped_data_set_fills_the_table_and_stays(studio, open_studio, drop,
     assert classes(studio) == names and studio.workspace.entries[studio.workspace.current].name == "set #0"
     studio.window.close()
     assert [entry.label for entry in open_studio().workspace.entries.values()] == names
+
+
+def test_indoor_is_offered_where_moment_is_unsure_of_furniture(studio, drop, example, wait):
+    (id,), workspace, answer = drop(studio, example("chair")), studio.workspace, studio.window.side.answer
+    assert not answer.suggest_button.isVisible()
+    workspace.override_results({id: workspace.result(id)._replace(unsure=True, suggestion="indoor")})
+    assert answer.suggest_button.isVisible() and "scanned furniture" in answer.note.text()
+    answer.suggest_button.click()
+    wait(lambda: workspace.result(id))
+    assert (studio.window.model_picker.currentText(), answer.headline.text()) == ("indoor", "chair")

@@ -60,7 +60,7 @@ def test_records_arrive_as_their_own_types():
 
 
 def test_every_request_has_a_handler():
-    kinds = [kind for kind in Message.kinds.values() if issubclass(kind, Request) and not kind.__subclasses__()]
+    kinds = [kind for kind in Message.registered.values() if issubclass(kind, Request) and not kind.__subclasses__()]
     for kind in (kind for kind in kinds if kind.__module__.startswith("pcstudio")):
         module = import_module(f"pcstudio.inference.handlers.{kind.module}")
         assert kind.handle.__module__ == module.__name__

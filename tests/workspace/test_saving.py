@@ -134,7 +134,7 @@ def test_a_folder_that_cannot_be_made_is_reported(home):
 
 def test_a_model_that_has_gone_gives_way_to_the_default(home):
     with closing(Workspace(home)) as workspace:
-        workspace.set_setting("model", str(home / "gone"))
+        workspace.set_setting("picked", str(home / "gone"))
     with closing(Workspace(home)) as workspace:
         assert workspace.model == "moment"
         assert "gone" in workspace.complaints[0]

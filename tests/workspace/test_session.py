@@ -99,7 +99,7 @@ def test_results_come_back_for_each_model_without_the_inference_process(start, t
     session = start()
     settle(session)
     assert classes(session) == ["riae"]
-    session.workspace.set_model("moment")
+    session.workspace.set_model(None)
     settle(session)
     assert classes(session) == ["a"]
     assert session.workspace.thumbnail(*session.workspace.entries) == b"a"

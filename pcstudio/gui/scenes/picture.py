@@ -2,62 +2,73 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 from PySide6.QtGui import QColor
 
 from pcstudio.gui import theme
+from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.camera import STANDARD_VIEWS, Mark
 from pcstudio.gui.viewport.controller import ViewportController
 from pcstudio.gui.viewport.paint import Paint, PointClasses
 from pcstudio.inference.replies import SceneOverlay
+from pcstudio.workspace.objects import Entry
 
 _GOLDEN = 0.618034
 _STEEP = 48.0
-UNSURE = "unsure"
-_STRUCTURE = {"ground": 0.32, "the rest": 0.55}
-"""How far each one's grey stands from the background."""
+_MOST_MARKS = 200
+UNSURE, _UNSURE_COLOR = "unsure", "#b9a58a"
+_STRUCTURE = {
+    "floor": ("#a89a80", 0.42),
+    "wall": ("#6b7f9e", 0.6),
+    "ceiling": ("#8f9a94", 0.4),
+    "ground": ("#808896", 0.38),
+    "the rest": ("#808896", 0.68),
+}
+"""Muted tints, and how far each stands out from the background."""
 
 
-class Look(NamedTuple):
-    """How one object of a scene is drawn."""
-
-    name: str
-    """Its class; "" while it has none."""
-    class_color: QColor
-    own_color: QColor
-    picked: bool
-
-
-def paint_preview(viewport: ViewportController, overlay: SceneOverlay) -> None:
+def paint_preview(studio: Studio, overlay: SceneOverlay) -> None:
     """A colour an object, with the upper walls and the ceiling cut away."""
-    colors = [object_color(number) for number in range(1, overlay.count + 1)]
-    viewport.set_up(overlay.up)
-    viewport.paint(Paint({"Objects": _palette(colors)[_places(overlay)]}, visible=~overlay.overhead))
+    colors = [*_class_colors(studio, overlay.kinds), *map(_object_color, range(1, overlay.count + 1))]
+    studio.viewport.set_up(overlay.up)
+    studio.viewport.paint(Paint({"Objects": np.array(colors, np.uint8)[_places(overlay)]}, ~overlay.overhead))
 
 
-def paint_objects(
-    viewport: ViewportController, overlay: SceneOverlay, looks: Sequence[Look], cutaway: bool, named: bool
-) -> None:
-    """Objects that are not picked fade, if any is."""
+def paint_objects(studio: Studio, overlay: SceneOverlay, parts: Sequence[Entry], cutaway: bool, named: bool) -> None:
+    """With a legend of the classes. Objects that are not picked fade, if any is."""
+    viewport, workspace, places = studio.viewport, studio.workspace, _places(overlay)
     assert viewport.shown and overlay.boxes is not None
-    places, kinds = _places(overlay), [look.name or UNSURE for look in looks]
-    by_class, by_object = _palette([one.class_color for one in looks]), _palette([one.own_color for one in looks])
-    counts, every = Counter(kinds), [*_STRUCTURE, *kinds]
-    names = list(dict.fromkeys([*sorted(counts, key=lambda name: (name == UNSURE, -counts[name], name)), *_STRUCTURE]))
-    of_points = np.array([names.index(name) for name in every])[places]
-    colors = by_class[[every.index(name) for name in names]]
-    classes = PointClasses(names, colors, [str(counts[name] or "") for name in names], of_points)
-    picked = np.array([True, *(look.picked for look in looks)])
-    marks = tuple(
-        Mark(look.name * (named or look.picked), corners, look.class_color, look.picked, kind)
-        for look, kind, corners in zip(looks, kinds, viewport.shown.normalised(overlay.boxes), strict=True)
+    results = (workspace.result(part.id) for part in parts)
+    kinds = [p.label or (r.label if r and not r.unsure else UNSURE) for p, r in zip(parts, results, strict=True)]
+    counts = Counter(kinds)
+    names = list(
+        dict.fromkeys([*sorted(counts, key=lambda kind: (kind == UNSURE, -counts[kind], kind)), *overlay.kinds])
     )
-    faded = ~picked[overlay.numbers] if picked[1:].any() else None
-    colorings = {"Classes": by_class[places], "Objects": by_object[places]}
+    colors, lines = np.array(_class_colors(studio, names), np.uint8), {name: at for at, name in enumerate(names)}
+    of_points = np.array([lines[name] for name in (*overlay.kinds, *kinds)], np.int16)[places]
+    own = np.array([*_class_colors(studio, overlay.kinds), *(_object_color(part.number) for part in parts)], np.uint8)
+    picked = np.array([part.id in workspace.selected for part in parts])
+    marks = tuple(
+        Mark(
+            kinds[at] * bool(kinds[at] != UNSURE and (named or picked[at])),
+            viewport.shown.normalised(overlay.boxes[at]),
+            QColor(*colors[lines[kinds[at]]].tolist()),
+            bool(picked[at]),
+            kinds[at],
+        )
+        for at in np.sort(np.argsort(~picked, kind="stable")[:_MOST_MARKS])
+    )
+    paint = Paint(
+        {"Classes": colors.take(of_points, axis=0), "Objects": own.take(places, axis=0)},
+        visible=~overlay.overhead if cutaway else None,
+        faded=~np.append(True, picked)[overlay.numbers] if picked.any() else None,
+        classes=PointClasses(names, colors, [f"{counts[name]:,}" * (name in counts) for name in names], of_points),
+        marks=marks,
+    )
     viewport.set_up(overlay.up)
-    viewport.paint(Paint(colorings, ~overlay.overhead if cutaway else None, faded, classes, marks))
+    viewport.paint(paint)
 
 
 def look_down(viewport: ViewportController, into_scene: bool) -> None:
@@ -68,21 +79,27 @@ def look_down(viewport: ViewportController, into_scene: bool) -> None:
         viewport.view.fit_next()
 
 
-def object_color(number: int) -> QColor:
+@cache
+def _object_color(number: int) -> tuple[int, ...]:
     """Objects with near numbers get far hues."""
-    return QColor.fromHslF((0.58 + (number - 1) * _GOLDEN) % 1, 0.68, (0.52, 0.42, 0.6)[number % 3]).toRgb()
+    return _rgb(QColor.fromHslF((0.58 + (number - 1) * _GOLDEN) % 1, 0.68, (0.52, 0.42, 0.6)[number % 3]))
+
+
+def _class_colors(studio: Studio, names: Sequence[str]) -> list[tuple[int, ...]]:
+    def color(name: str) -> tuple[int, ...]:
+        if name not in _STRUCTURE:
+            return _rgb(QColor(_UNSURE_COLOR) if name == UNSURE else studio.class_color(name))
+        tint, share = _STRUCTURE[name]
+        pairs = zip(_rgb(QColor(theme.colors().canvas)), _rgb(QColor(tint)), strict=True)
+        return tuple(round(ground + share * (ink - ground)) for ground, ink in pairs)
+
+    return list(map(color, names))
 
 
 def _places(overlay: SceneOverlay) -> np.ndarray:
-    """Each point's line in a palette."""
-    return np.where(overlay.numbers > 0, overlay.numbers + len(_STRUCTURE) - 1, ~overlay.ground)
+    """Each point's line in a list of the kinds of structure, followed by the objects."""
+    return np.where(overlay.numbers > 0, overlay.numbers + len(overlay.kinds) - 1, overlay.structure)
 
 
-def _palette(colors: Sequence[QColor]) -> np.ndarray:
-    canvas, muted = (_rgb(QColor(name)) for name in (theme.colors().canvas, theme.colors().muted))
-    greys = (canvas + share * (muted - canvas) for share in _STRUCTURE.values())
-    return np.array([*greys, *map(_rgb, colors)]).astype(np.uint8)
-
-
-def _rgb(color: QColor) -> np.ndarray:
-    return np.array([color.red(), color.green(), color.blue()], float)
+def _rgb(color: QColor) -> tuple[int, ...]:
+    return color.red(), color.green(), color.blue()

@@ -21,6 +21,7 @@ class Preview(QFrame):
         super().__init__()
         self._studio, self._editor = studio, editor
         self.scene: str | None = None
+        self._together: list[str] = []
         self.count: int | None = None
         """Of the objects on screen; None while they are being found."""
         self.toggled: Signal[[]] = Signal()
@@ -50,10 +51,11 @@ class Preview(QFrame):
         studio.viewport.shown_changed.connect(self._ask_soon)
         studio.workspace.selection_changed.connect(self._follow_selection)
 
-    def begin(self, scene: str) -> None:
+    def begin(self, scene: str, together: list[str]) -> None:
+        """Previews one of the scenes that are to be split together, with the same settings."""
         workspace = self._studio.workspace
-        workspace.select([scene], scene)
-        self.scene = scene
+        workspace.select(together, scene)
+        self.scene, self._together = scene, together
         self.up.setCurrentIndex(max(self.up.findData(workspace.up), 0))
         self.show()
         self.setFocus()
@@ -71,6 +73,10 @@ class Preview(QFrame):
             self.toggled.emit()
 
     def accept(self) -> None:
+        if self._together[1:]:
+            self.end()
+            self._editor.split_all(self._together, self.up.currentData(), self._controls())
+            return
         self._wait("Adding the objects…")
         self._editor.split(self.scene or "", self.up.currentData(), self._controls(), self.end, self._fail)
 
@@ -112,14 +118,18 @@ class Preview(QFrame):
 
     def _show(self, overlay: SceneOverlay) -> None:
         self.count = count = overlay.count
-        paint_preview(self._studio.viewport, overlay)
+        paint_preview(self._studio, overlay)
         self.separation.setEnabled(True)
         self.smallest.setEnabled(True)
         self.accept_button.setEnabled(count > 0)
         self.accept_button.setText(f"Add {counted(count, 'object')}" if count else "Add objects")
-        if not count:
+        if self._together[1:]:
+            self.accept_button.setEnabled(True)
+            self.accept_button.setText(f"Split {len(self._together)} scenes")
+            self._tell(f"{counted(count, 'object')} in this one. These settings hold for all.", "muted")
+        elif not count:
             self._tell("No objects found. Try another up axis, or smaller objects.", "warning")
         elif self._studio.workspace.has_children(self.scene or ""):
             self._tell("These replace the scene's present objects.", "muted")
         else:
-            self._tell("Each colour is an object; grey is ground and walls.", "muted")
+            self._tell("Each colour is an object; grey is floor, ground and walls.", "muted")

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QFrame
 
 from pcstudio.formats.output import safe_name
 from pcstudio.gui import theme
-from pcstudio.gui.scenes.picture import Look, look_down, object_color, paint_objects
+from pcstudio.gui.scenes.picture import look_down, paint_objects
 from pcstudio.gui.scenes.preview import Preview
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.widget import Outline
@@ -26,9 +25,9 @@ EXPORTS: dict[str, tuple[SceneExport, str]] = {
     "Labelled scene as LAS…": ("labelled", "LAS (*.las *.laz)"),
     "Labelled scene as PLY…": ("labelled", "PLY (*.ply)"),
     "Scene's inventory as CSV…": ("inventory", "CSV (*.csv)"),
+    "Scene's counts per class as CSV…": ("counts", "CSV (*.csv)"),
 }
-"""What is written, and the kind of file; a folder has none."""
-_UNSURE_COLOR = "#b9a58a"
+"""What is written, and the kind of file; a folder has none. All but the labelled scene cover every selected scene."""
 _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
@@ -102,9 +101,7 @@ class SceneTools(QFrame):
         )
         studio.menus.add_row_action("Zoom to it", self.zoom_to_picked, lambda: scenes.selected_parts(workspace), "Z")
         for title in EXPORTS:
-            studio.menus.add_export(
-                title, partial(self.export, title), enabled=lambda: bool(scenes.current_scene(workspace))
-            )
+            studio.menus.add_export(title, partial(self.export, title), enabled=self._split_scenes)
 
     def cut(self, kind: Outline) -> None:
         self._studio.viewport.pick_region(kind, lambda region: self.editor.cut(region, self.cutaway.isChecked()))
@@ -117,17 +114,20 @@ class SceneTools(QFrame):
 
     def export(self, title: str) -> None:
         studio = self._studio
-        if (id := scenes.current_scene(studio.workspace)) is None:
-            return
-        (what, kind), scene = EXPORTS[title], studio.workspace.entries[id]
-        name = safe_name(f"{Path(scene.name).stem} {what}")
+        (what, kind), ids, entries = EXPORTS[title], self._split_scenes(), studio.workspace.entries
+        if what == "labelled":
+            ids = [scenes.current_scene(studio.workspace) or ids[0]]
+        name = safe_name(f"{f'{len(ids)} scenes' if ids[1:] else Path(entries[ids[0]].name).stem} {what}")
         if kind:
             path = studio.ask_save_path(title.rstrip("…"), f"{name}.{kind[:3].lower()}", kind)
         elif path := studio.ask_folder("Where to make a folder of the objects"):
             folders = (path / (name if attempt == 1 else f"{name} {attempt}") for attempt in count(1))
             path = next(folder for folder in folders if not folder.exists())
         if path:
-            self.editor.export(scene, what, path)
+            self.editor.export(ids, what, path)
+
+    def _split_scenes(self) -> list[str]:
+        return [scene.id for scene in scenes.selected_scenes(self._workspace) if self._workspace.has_children(scene.id)]
 
     def _splittable(self) -> str | None:
         """Any readable file can be split, whether or not it looks like a scene."""
@@ -135,8 +135,9 @@ class SceneTools(QFrame):
         return entry.id if entry and entry.source.kind == "file" and not (entry.error or entry.missing) else None
 
     def _split(self) -> None:
-        if id := self._splittable():
-            self.preview.begin(id)
+        selected = [scene.id for scene in scenes.selected_scenes(self._workspace) if not (scene.error or scene.missing)]
+        if id := selected[0] if selected[1:] else self._splittable():
+            self.preview.begin(id, selected if selected[1:] else [id])
         else:
             self._studio.notify("Open a scan of a room, a street or a tabletop, and pick it in the table.")
 
@@ -176,18 +177,11 @@ class SceneTools(QFrame):
     def _paint(self) -> None:
         viewport = self._studio.viewport
         if self.picture and viewport.shown is self._asked[0] and not self.preview.scene:
-            looks = list(map(self._look, self.parts))
-            paint_objects(viewport, self.picture, looks, self.cutaway.isChecked(), self.names.isChecked())
+            paint_objects(self._studio, self.picture, self.parts, self.cutaway.isChecked(), self.names.isChecked())
 
     def _follow_classes(self, ids: list[str]) -> None:
         if self.picture and not {part.id for part in self.parts}.isdisjoint(ids):
             self._repaint()
-
-    def _look(self, part: Entry) -> Look:
-        result = self._workspace.result(part.id)
-        name = part.label or (result.label if result and not result.unsure else "")
-        color = self._studio.class_color(name) if name else QColor(_UNSURE_COLOR)
-        return Look(name, color, object_color(part.number), part.id in self._workspace.selected)
 
     def _select_at(self, point: int) -> None:
         """A click on the ground or a wall goes back to the scene."""

@@ -1,6 +1,7 @@
 """The current object's class, or why it has none."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -37,7 +38,9 @@ class Answer(QWidget):
         self.whole_button = button("It is one object", callback=self._make_whole)
         self.retry_button = button("Try again", "mdi6.refresh", self._retry)
         self.find_button = button("Find folder…", "mdi6.folder-search-outline", studio.find_folder)
-        buttons = column(self.split_button, self.whole_button, self.retry_button, self.find_button)
+        self.suggest_button = button("", "", lambda: studio.offer_model(self._suggestion, select=True), "primary")
+        self._suggestion: str | None = None
+        buttons = column(self.suggest_button, self.split_button, self.whole_button, self.retry_button, self.find_button)
         headline = frame(row(self.headline, None, self.confidence), margins=(0, 4, 0, 0))
         self.setLayout(
             column(
@@ -82,6 +85,9 @@ class Answer(QWidget):
         set_role(self.note, role)
         self.split_button.setVisible(offer)
         self.whole_button.setVisible(offer)
+        self._suggestion = result.suggestion if result and not (tried or own) else None
+        self.suggest_button.setText(f"Try the {self._suggestion} model")
+        self.suggest_button.setVisible(bool(self._suggestion))
         self.retry_button.setVisible(bool(entry.error) and not entry.missing)
         self.find_button.setVisible(entry.missing)
 
@@ -100,7 +106,9 @@ class Answer(QWidget):
         if entry.error:
             return entry.trouble, "danger"
         if workspace.has_children(entry.id):
-            return f"Split into {counted(len(workspace.children(entry.id)), 'object')}, listed under it.", "muted"
+            parts = workspace.children(entry.id)
+            namer = "your labels" if workspace.override_title else Path(workspace.model_of(parts[0])).name
+            return f"Split into {counted(len(parts), 'object')}, listed under it and named by {namer}.", "muted"
         if workspace.is_scene(entry.id):
             return "This looks like several objects in their surroundings, so one class would be wrong.", "muted"
         if flags := workspace.flags(entry.id):
@@ -110,6 +118,8 @@ class Answer(QWidget):
         if result and entry.label:
             differs = "is not sure" if result.unsure else f"says {result.label}"
             return f"Your label. The model {'agrees' if result.label == entry.label else differs}.", "muted"
+        if result and result.suggestion:
+            return f"It looks like scanned furniture, which {result.suggestion} knows better.", "warning"
         if result and _is_strange(result):
             return f"It is unlike all that the model learned from. The nearest class is {result.label}.", "warning"
         if result and result.unsure:

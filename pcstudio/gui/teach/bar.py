@@ -88,9 +88,10 @@ class TeachBar(QToolBar):
         self.label_box.ended.connect(self.label_box.hide)
         self.label_box.hide()
         outputs = self.outputs
+        self.fine_tune = button("Fine-tune…", "", outputs.fine_tune, tip="Train the whole network on your labels")
         self._results = [
             button("Sort into folders…", "", outputs.sort, tip="Copy each file into a folder named after its class"),
-            button("Fine-tune…", "", outputs.fine_tune, tip="Train the whole network on your labels"),
+            self.fine_tune,
             button("Save model…", "", outputs.save, "primary", "Keep this as a model, for any file later"),
         ]
         line = row(
@@ -147,6 +148,8 @@ class TeachBar(QToolBar):
         self.by_folder.setVisible(not fit and len({entry.folder for entry in entries} - {""}) > 1)
         for widget in (*self._results, *self.cues.values()):
             widget.setVisible(fit is not None)
+        if fit and read_card(self._workspace.model).traits.true_size:  # `train` cannot train such a model.
+            self.fine_tune.hide()
         self.automatic.setVisible(bool(fit) and any(teaching.choice(cue) is not None for cue in _CUES))
         self.doubts.setVisible(bool(fit and fit.doubts))
         if fit:
@@ -195,9 +198,9 @@ class TeachBar(QToolBar):
         workspace = self._workspace
         if self._offered or self.teaching.active or len(workspace.label_names) < 2:
             return
-        if any(id in workspace.entries and not workspace.entries[id].transient for id in ids):
+        if own := next((id for id in ids if id in workspace.entries and not workspace.entries[id].transient), ""):
             with suppress(ModelError):
-                self._offered = not set(workspace.label_names) <= set(read_card(workspace.model).classes)
+                self._offered = not set(workspace.label_names) <= set(read_card(workspace.model_of(own)).classes)
         if self._offered:
             self._studio.notify("The other objects can follow your labels.", action=("Teach", self.teaching.start))
 

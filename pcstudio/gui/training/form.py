@@ -12,7 +12,6 @@ from pcstudio.gui.jobs.fields import (
     check_box,
     device_choice,
     form_of,
-    model_choices,
     unit_choice,
     up_choice,
 )
@@ -123,7 +122,11 @@ class TrainingForm(QWidget):
 
     def _offer_models(self) -> None:
         studies = {f"Study: {study.title}": name for name, study in STUDIES.items()}
-        self.model.offer({**{name: name for name in ARCHITECTURES}, **model_choices(self._studio), **studies})
+        new = {name: name for name, architecture in ARCHITECTURES.items() if not architecture.traits.true_size}
+        known = known_models(self._studio.workspace).items()
+        self.model.offer(
+            {**new, **{name: model for name, (model, card) in known if not card.traits.true_size}, **studies}
+        )
         self._offer_teachers()
 
     def _offer_teachers(self) -> None:

@@ -60,7 +60,8 @@ def results_of(model: Model, objects: list[Examined]) -> list[tuple[Result, np.n
             if oriented.up is None or isinstance(oriented.up, str)
             else tuple(np.array(oriented.up).tolist())
         )
-        result = Result(one.label or "", one.confidence or 0.0, one.unsure, tuple(one.top), up, oriented.predicted)
+        answer = one.label or "", one.confidence or 0.0, one.unsure, tuple(one.top)
+        result = Result(*answer, up, oriented.predicted, one.suggestion)
         results.append((result, np.asarray(one.embedding)))
     return results
 
@@ -72,9 +73,12 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
 
     def read(row: Row) -> tuple[Examined, Facts, bytes] | list[Row] | str:
         try:
-            source, up, cloud = row.source, as_up(row.up), context.cloud(row.source)
-            one = examine(model, cloud, up, source.kind == "file", context.shape(source, model))
-            return one, _facts(source, context.original(source), cloud, one), _thumbnail(one.oriented, up)
+            one = _examine(row, model, context, cloud := context.cloud(row.source))
+            return (
+                one,
+                _facts(row.source, context.original(row.source), cloud, one),
+                _thumbnail(one.oriented, as_up(row.up)),
+            )
         except Exception as error:
             return _data_set_in(row.source, context) or explain(error)
 
@@ -86,10 +90,23 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
             yield readings
         # Only the file readers are known to be safe on several threads.
         found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
-        results = iter(results_of(model, [one[0] for one in found if isinstance(one, tuple)]))
+        readable = [(row, one[0]) for row, one in zip(rows, found, strict=True) if isinstance(one, tuple)]
+        answers = results_of(model, [one for _, one in readable])
+        if readable and rows[0].model:
+            namer = context.model(rows[0].model)
+            named = results_of(namer, [_examine(row, namer, context, context.cloud(row.source)) for row, _ in readable])
+            answers = [
+                (own._replace(up=base.up), embedding)
+                for (own, _), (base, embedding) in zip(named, answers, strict=True)
+            ]
+        results = iter(answers)
         outcomes = (Classified(one[1], *next(results), one[2]) if isinstance(one, tuple) else one for one in found)
         readings = [Reading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
     return readings
+
+
+def _examine(row: Row, model: Model, context: Context, cloud: Cloud) -> Examined:
+    return examine(model, cloud, as_up(row.up), row.source.kind == "file", context.shape(row.source, model))
 
 
 def _data_set_in(source: Source, context: Context) -> list[Row] | None:
@@ -110,7 +127,7 @@ def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list
     room = 0
     for row in rows:
         size = stamp[0] if (stamp := stamps[row.id]) and row.source.kind == "file" else 0
-        if not rounds or size > room or len(rounds[-1]) == most:
+        if not rounds or size > room or len(rounds[-1]) == most or row.model != rounds[-1][0].model:
             rounds.append([])
             room = _ROUND_BYTES
         rounds[-1].append(row)
@@ -136,7 +153,7 @@ def _facts(source: Source, original: Cloud, cloud: Cloud, examined: Examined) ->
         unit=original.unit,
         crs=original.crs,
         up=cloud.up,
-        fields=tuple(original.fields),
+        fields=() if source.kind == "scenes" else tuple(original.fields),
         support=tuple(support.normal.tolist()) if support else None,
     )
 

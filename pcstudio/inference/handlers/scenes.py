@@ -1,5 +1,6 @@
 """Splitting, mending and exporting scenes for the window."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -8,20 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from pcstudio.errors import PcstudioError, ReadError
+from pcstudio.errors import ReadError
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context
 from pcstudio.inference.source import Source
 from pcstudio.scenes import export
 from pcstudio.scenes.boxes import upright_box
+from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.inventory import Inventory
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
 from pcstudio.scenes.split import Analysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
+from pcstudio.tasks.split import model_for
 
 _BOX_POINTS = 500
+_MOST_TURNED_BOXES = 300
+"""Past this many objects, the smaller ones get boxes along the axes, which are far quicker to find."""
+_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 CUTAWAY = 0.6
 """Walls and ceiling above this height can be hidden, in the metres of `standing`."""
 
@@ -29,7 +35,7 @@ CUTAWAY = 0.6
 @requests.PreviewSplit.handler
 def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneOverlay:
     analysis = _analysis(context, request.source, request.up)
-    return _overlay(context, request.source, analysis.instances(request.controls), analysis.up, request.drawn)
+    return _overlay(context, request.source, analysis.instances(request.controls), analysis, request.drawn)
 
 
 @requests.SplitIntoParts.handler
@@ -44,8 +50,11 @@ def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
             shared = np.count_nonzero(instances[old] == number)
             if number and shared > (len(old) + len(parts[number - 1].indices) - shared) / 2:
                 before[number] = record
-    saved = (str(save_part(Path(request.folder), scene, indices, analysis.up, place)) for indices, place in parts)
-    return replies.Parts(tuple(analysis.up.tolist()), {new: before.get(at, "") for at, new in enumerate(saved, 1)})
+    known, records = _records(context, request.source), {}
+    for number, (indices, place) in enumerate(context.monitor.track("Saving objects", parts), 1):
+        record = str(save_part(Path(request.folder), scene, indices, analysis.up, place))
+        known[record], records[record] = np.sort(indices).astype(np.uint32), before.get(number, "")
+    return replies.Parts(tuple(analysis.up.tolist()), records, model_for(analysis))
 
 
 @requests.OverlayParts.handler
@@ -54,8 +63,11 @@ def _overlay_parts(request: requests.OverlayParts, context: Context) -> replies.
     instances = np.zeros(len(points), np.int32)
     for number, part in enumerate(parts, 1):
         instances[part] = number
-    boxes = np.array([_corners(points[part[:: len(part) // _BOX_POINTS + 1]], up) for part in parts])
-    return replace(_overlay(context, request.source, instances, up, request.drawn), boxes=boxes)
+    samples = (points[part[:: len(part) // _BOX_POINTS + 1]] for part in parts)
+    turn = stand_upright(up)
+    boxes = np.array([_corners(sample, turn, at < _MOST_TURNED_BOXES) for at, sample in enumerate(samples)])
+    overlay = _overlay(context, request.source, instances, _analysis(context, request.source, up), request.drawn)
+    return replace(overlay, boxes=boxes)
 
 
 @requests.Merge.handler
@@ -65,7 +77,7 @@ def _merge(request: requests.Merge, context: Context) -> str:
 
 @requests.Cut.handler
 def _cut(request: requests.Cut, context: Context) -> replies.CutOut:
-    parts, heights = _parts(request, context), _heights(context, request.source, np.array(request.up))
+    parts, heights = _parts(request, context), _analysis(context, request.source, np.array(request.up)).layout.heights
     loose = (heights > 0) & (heights <= (CUTAWAY if request.cutaway else np.inf))
     for part in parts:
         loose[part] = False
@@ -74,30 +86,53 @@ def _cut(request: requests.Cut, context: Context) -> replies.CutOut:
     return replies.CutOut(_save(request, context, taken), rests)
 
 
-@requests.ExportScene.handler
-def _export(request: requests.ExportScene, context: Context) -> None:
-    named = zip(request.parts, _parts(request, context), strict=True)
-    found = [SceneObject(part.number, indices, part.label, part.confidence, part.unsure) for part, indices in named]
-    analysis, path = _analysis(context, request.source, np.array(request.up)), Path(request.path)
-    whole = SplitScene(Path(request.source.path), context.scene(request.source), analysis, found)
-    try:
-        if request.what == "inventory":
-            Inventory(whole).write(path)
+@requests.ExportScenes.handler
+def _export(request: requests.ExportScenes, context: Context) -> None:
+    path, inventory, several = Path(request.path), Inventory(), len(request.scenes) > 1
+    if request.what == "labelled":
+        export.write_labelled(next(_wholes(request, context)), path)
+    elif request.what == "objects" and not several:
+        export.save(next(_wholes(request, context)), path)
+    else:
+        for whole in _wholes(request, context):
+            if request.what == "objects":
+                export.save(whole, path / whole.name)
+            inventory.add(whole)
+        if request.what == "objects":
+            export.save_tables(inventory, path)
         else:
-            (export.save if request.what == "objects" else export.write_labelled)(whole, path)
-    except OSError as error:
-        raise PcstudioError(f"{Path(request.path).name} could not be written: {error.strerror}") from None
+            (inventory.write if request.what == "inventory" else inventory.write_counts)(path)
 
 
-def _corners(points: np.ndarray, up: np.ndarray) -> np.ndarray:
-    box = upright_box(points, up)
+def _wholes(request: requests.ExportScenes, context: Context) -> Iterator[SplitScene]:
+    paths = [Path(scene.source.path) for scene in request.scenes]
+    names = export.scene_names(paths) if paths[1:] else [""]
+    for scene, path, name in zip(context.monitor.track("Exporting", request.scenes), paths, names, strict=True):
+        named = zip(scene.parts, _parts(scene, context), strict=True)
+        found = [SceneObject(part.number, indices, part.label, part.confidence, part.unsure) for part, indices in named]
+        yield SplitScene(
+            path, context.scene(scene.source), _analysis(context, scene.source, np.array(scene.up)), found, name
+        )
+
+
+def _corners(points: np.ndarray, turn: np.ndarray, turned: bool) -> np.ndarray:
+    if not turned:
+        low, high = (extreme(points @ turn.T, axis=0) for extreme in (np.min, np.max))
+        return ((low + high) / 2 + _CORNERS * (high - low)) @ turn
+    box = upright_box(points, turn[2])
     cos, sin = np.cos(np.radians(box.heading)), np.sin(np.radians(box.heading))
-    axes = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ stand_upright(up)
-    return box.centre + np.array(list(product((-0.5, 0.5), repeat=3))) * box.size @ axes
+    return box.centre + _CORNERS * box.size @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ turn
 
 
-def _parts(request: requests.PartsRequest[Any], context: Context) -> list[np.ndarray]:
-    return [read_part(Path(record), context.scene(request.source)) for record in request.records]
+def _records(context: Context, source: Source) -> dict[str, np.ndarray]:
+    """The indices in each record that has been seen. A record's name follows from them, so they never change."""
+    return context.of_scene(source, "records", dict)
+
+
+def _parts(request: requests.PartsRequest[Any] | requests.NamedScene, context: Context) -> list[np.ndarray]:
+    scene, known = context.scene(request.source), _records(context, request.source)
+    known |= {record: read_part(Path(record), scene) for record in request.records if record not in known}
+    return [known[record] for record in request.records]
 
 
 def _save(request: requests.PartsRequest[Any], context: Context, indices: np.ndarray) -> str:
@@ -110,19 +145,20 @@ def _analysis(context: Context, source: Source, up: Up | None) -> Analysis:
     def key(up: Up | None) -> tuple:
         return "analysis", up if up is None else tuple(up_vector(up))
 
-    analysis = context.cached(source, key(up), lambda: analyse_scene(context.scene(source), up))
-    return context.cached(source, key(analysis.up), lambda: analysis)  # Later requests name the up that was found.
-
-
-def _heights(context: Context, source: Source, up: np.ndarray) -> np.ndarray:
-    """Each point's height above the ground; 0 on it."""
-    return _analysis(context, source, up).layout.heights
+    analysis = context.of_scene(source, key(up), lambda: analyse_scene(context.scene(source), up))
+    return context.of_scene(source, key(analysis.up), lambda: analysis)  # Later requests name the up that was found.
 
 
 def _overlay(
-    context: Context, source: Source, instances: np.ndarray, up: np.ndarray, drawn: np.ndarray
+    context: Context, source: Source, instances: np.ndarray, analysis: Analysis, drawn: np.ndarray
 ) -> replies.SceneOverlay:
     if drawn.ndim == 2:
-        drawn = context.cached(source, ("drawn", len(drawn)), lambda: context.scene(source).nearest(drawn))
-    numbers, heights = instances[drawn], _heights(context, source, up)[drawn]
-    return replies.SceneOverlay(instances.max(), numbers, heights == 0, (numbers == 0) & (heights > CUTAWAY), up)
+        drawn = context.of_scene(source, ("drawn", len(drawn)), lambda: context.scene(source).nearest(drawn))
+    numbers, heights = instances[drawn], analysis.layout.heights[drawn]
+    ids = context.of_scene(source, ("structure", *analysis.up), analysis.structure)[drawn]
+    # Where the analysis names nothing, there is still the ground and the rest.
+    names = {-1: "ground", 0: "the rest"} | {number: name for name, number in CLASS_IDS.items()}
+    present, structure = np.unique(np.where((ids == 0) & (heights == 0), -1, ids.astype(np.int32)), return_inverse=True)
+    overhead = (numbers == 0) & (heights > CUTAWAY) & (analysis.is_room | (ids == 0))
+    kinds = [names[number] for number in present.tolist()]
+    return replies.SceneOverlay(instances.max(), numbers, structure.astype(np.uint8), kinds, overhead, analysis.up)

@@ -9,6 +9,7 @@ from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.region import Region
 from pcstudio.gui.scenes.tools import EXPORTS
+from pcstudio.models.card import read_card
 from pcstudio.workspace.scenes import parts_of
 from synthetic import fixed_scenes
 
@@ -169,3 +170,15 @@ def test_names_counts_the_highlight_and_the_cutaway_hold_under_every_colouring(s
     tools.zoom.click()
     own = plain.points[numbers == 2] @ plain.turn.T
     assert view.camera.focus == pytest.approx((own.min(0) + own.max(0)) / 2, abs=0.03)
+
+
+def test_a_room_shows_its_structure_and_is_named_by_indoor_until_a_model_is_picked(studio, tools, scene, split, wait):
+    workspace, part = studio.workspace, tools.parts[1]
+    assert {"floor", "wall"} <= set(studio.viewport.coloring.classes.names)
+    assert "named by indoor" in studio.window.side.answer.note.text()
+    assert {name for name, _ in workspace.result(part.id).top} <= set(read_card("indoor").classes)
+    embedding = workspace.embeddings([part.id])[1]
+    workspace.set_model("moment")
+    wait(lambda: workspace.result(part.id))
+    assert {name for name, _ in workspace.result(part.id).top} - set(read_card("indoor").classes)
+    assert workspace.embeddings([part.id])[1] == pytest.approx(embedding, abs=1e-4)
