@@ -93,4 +93,4 @@ def test_a_model_remembers_which_way_its_files_stood(tmp_path):
     train(job, tmp_path / "run", ProcessGroup(torch.device("cpu")), Monitor())
     evaluation = evaluated(data, tmp_path / "run")
     assert (evaluation.up, evaluation.classes) == ("y", ("ball", "pl?te"))
-    assert load_model(tmp_path / "run").assumed_up(None) == "y"
+    assert load_model(tmp_path / "run").card.up == "y"

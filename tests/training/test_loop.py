@@ -97,7 +97,7 @@ def test_fine_tuning_keeps_the_weights_and_the_rows_of_known_classes(tmp_path):
     )
     network = setup.trainer(True).network
     rows = [shipped.classes.index(name) for name in ("chair", "table")]
-    assert torch.equal(network.classifier.weight[[0, 2]], shipped.network.classifier.weight[rows])
+    assert torch.equal(network.head[-1].weight[[0, 2]], shipped.network.head[-1].weight[rows])
     assert torch.equal(next(network.parameters()), next(shipped.network.parameters()))
     assert shipped.card.training.terms in setup.card().training.terms
 
@@ -115,7 +115,7 @@ def test_a_teacher_is_heard_in_the_order_of_the_data_sets_classes(tmp_path):
         return TrainingSetup(job, "run", CPU, Monitor()).trainer(True)
 
     [swapped] = trainer(tmp_path / "swapped").training_set.teachers
-    assert torch.equal(swapped.classifier.weight, taught.network.classifier.weight.flip(0))
+    assert torch.equal(swapped.head[-1].weight, taught.network.head[-1].weight.flip(0))
     pupil = trainer(tmp_path / "teacher", teacher_weight=3, heading_weight=2)
     terms = {name: float(value) for name, value in pupil.differentiate(pupil.draws(0)[0], 0).items()}
     assert terms["total"] == pytest.approx(
