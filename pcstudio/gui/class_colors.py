@@ -6,6 +6,8 @@ from pcstudio.workspace.state import Workspace
 
 _SETTING = "class color:"
 _NONE = "#9aa1ad"
+OTHER, _OTHER_COLOR = "other", "#8a8296"
+"""The class of what has no better name, which should not catch the eye."""
 # Mid-tones, which read on both the light and the dark ground. Each is the farthest in Oklab from grey and those before.
 PALETTE = (
     "#3b82f6", "#f28e2b", "#2fb36d", "#e5484d", "#9d6be0", "#16b4c6", "#e868b0", "#c9b21a",
@@ -24,8 +26,8 @@ class ClassColors:
         self._numbers: dict[str, int] = workspace.settings_under(_SETTING)
 
     def __call__(self, name: str) -> QColor:
-        if not name:
-            return QColor(_NONE)
+        if name in ("", OTHER):
+            return QColor(_OTHER_COLOR if name else _NONE)
         if name not in self._numbers:
             self._numbers[name] = len(self._numbers)
             self._workspace.set_setting(_SETTING + name, self._numbers[name])

@@ -259,6 +259,17 @@ class Cut(PartsRequest[replies.CutOut]):
     cutaway: bool
 
 
+class Reshape(PartsRequest[dict[str, str]]):
+    """Gives the record at `target` the outlined points, ground included, or takes them from it.
+
+    The reply has a new record for each that changed, or "" where too little is left of it.
+    """
+
+    target: int
+    region: Region
+    adding: bool
+
+
 SceneExport = Literal["objects", "labelled", "inventory", "counts"]
 
 

@@ -148,6 +148,22 @@ class SceneEditor:
             selected = [place for place, part in enumerate(parts) if part.id in workspace.selected]
             self._mend(requests.Cut(*self._about(parts), selected, region, cutaway), parts, done)
 
+    def reshape(self, region: Region, adding: bool) -> None:
+        """Adds what the region holds to the one selected object, or takes it away."""
+        workspace, selected = self._workspace, scenes.selected_parts(self._workspace)
+        if len(selected) != 1:
+            return
+        parts = scenes.parts_of(workspace, selected[0].parent)
+
+        def done(scene: Entry, changed: dict[str, str]) -> None:
+            old = [part for part in parts if part.source.item in changed]
+            new = {part: scenes.changed_part(scene, part, item) for part in old if (item := changed[part.source.item])}
+            scenes.replace_parts(workspace, "Add points" if adding else "Take points away", old, list(new.values()))
+            if selected[0] in new:
+                workspace.select([new[selected[0]].id])
+
+        self._mend(requests.Reshape(*self._about(parts), parts.index(selected[0]), region, adding), parts, done)
+
     def export(self, ids: Sequence[str], what: SceneExport, path: Path) -> None:
         """Of these scenes together. Waits for objects that are still being classified."""
         session, write = self._session, self._session.writes.begin(f"Writing {path.name}")

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from pcstudio.gui import theme
+from pcstudio.gui.class_colors import OTHER
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.camera import STANDARD_VIEWS, Mark
 from pcstudio.gui.viewport.controller import ViewportController
@@ -18,7 +19,7 @@ from pcstudio.workspace.objects import Entry
 _GOLDEN = 0.618034
 _STEEP = 48.0
 _MOST_MARKS = 200
-UNSURE, _UNSURE_COLOR = "unsure", "#b9a58a"
+UNSURE, _UNSURE_COLOR = "unsure", "#d9b877"
 _STRUCTURE = {
     "floor": ("#a89a80", 0.42),
     "wall": ("#6b7f9e", 0.6),
@@ -40,19 +41,26 @@ def paint_objects(studio: Studio, overlay: SceneOverlay, parts: Sequence[Entry],
     """With a legend of the classes. Objects that are not picked fade, if any is."""
     viewport, workspace, places = studio.viewport, studio.workspace, _places(overlay)
     assert viewport.shown and overlay.boxes is not None
-    results = (workspace.result(part.id) for part in parts)
+    results = [workspace.result(part.id) for part in parts]
     kinds = [p.label or (r.label if r and not r.unsure else UNSURE) for p, r in zip(parts, results, strict=True)]
     counts = Counter(kinds)
     names = list(
-        dict.fromkeys([*sorted(counts, key=lambda kind: (kind == UNSURE, -counts[kind], kind)), *overlay.kinds])
+        dict.fromkeys(
+            [*sorted(counts, key=lambda kind: (kind == UNSURE, kind == OTHER, -counts[kind], kind)), *overlay.kinds]
+        )
     )
     colors, lines = np.array(_class_colors(studio, names), np.uint8), {name: at for at, name in enumerate(names)}
     of_points = np.array([lines[name] for name in (*overlay.kinds, *kinds)], np.int16)[places]
     own = np.array([*_class_colors(studio, overlay.kinds), *(_object_color(part.number) for part in parts)], np.uint8)
     picked = np.array([part.id in workspace.selected for part in parts])
+
+    def caption(at: int) -> str:
+        guess = result.label if (result := results[at]) else OTHER
+        return "" if (parts[at].label or guess) == OTHER else f"{guess}?" if kinds[at] == UNSURE else kinds[at]
+
     marks = tuple(
         Mark(
-            kinds[at] * bool(kinds[at] != UNSURE and (named or picked[at])),
+            caption(at) * bool(named or picked[at]),
             viewport.shown.normalised(overlay.boxes[at]),
             QColor(*colors[lines[kinds[at]]].tolist()),
             bool(picked[at]),

@@ -74,13 +74,30 @@ class SceneTools(QFrame):
         how = "to make it a new object. With objects picked, it is cut from those alone"
         self.lasso = tool_button("mdi6.lasso", f"Draw around something {how}", partial(self.cut, "lasso"), text="Lasso")
         self.box = tool_button("mdi6.selection-drag", f"Drag a box {how}", partial(self.cut, "box"), text="Box")
+        self.reshapers = [
+            tool_button(icon, f"Draw around points to {what} the picked object", partial(self.reshape, adding))
+            for icon, what, adding in (
+                ("mdi6.pencil-plus-outline", "add them to", True),
+                ("mdi6.eraser", "take them from", False),
+            )
+        ]
         tip = "Merge the picked objects into one (M). Ctrl+click picks several"
         self.merge = tool_button("mdi6.set-merge", tip, self.editor.merge, text="Merge")
         tip = "Discard the picked objects"
-        self.discard = tool_button("mdi6.delete-outline", tip, self.editor.discard, text="Discard")
+        self.discard = tool_button("mdi6.delete-outline", tip, self.editor.discard)
         again = tool_button("mdi6.tune-variant", "Split again, with other settings", self._split)
         tools = row(
-            self.cutaway, self.names, self.zoom, None, self.lasso, self.box, self.merge, self.discard, again, spacing=3
+            self.cutaway,
+            self.names,
+            self.zoom,
+            None,
+            self.lasso,
+            self.box,
+            *self.reshapers,
+            self.merge,
+            self.discard,
+            again,
+            spacing=3,
         )
         self._scene_tools = frame(tools)
         self.setProperty("role", "bottom-strip")
@@ -105,6 +122,10 @@ class SceneTools(QFrame):
 
     def cut(self, kind: Outline) -> None:
         self._studio.viewport.pick_region(kind, lambda region: self.editor.cut(region, self.cutaway.isChecked()))
+
+    def reshape(self, adding: bool) -> None:
+        """By the next lasso that the user draws."""
+        self._studio.viewport.pick_region("lasso", lambda region: self.editor.reshape(region, adding))
 
     def zoom_to_picked(self) -> None:
         """Of the scene on screen."""
@@ -155,6 +176,8 @@ class SceneTools(QFrame):
         self.merge.setEnabled(picked > 1)
         self.discard.setEnabled(picked > 0)
         self.zoom.setEnabled(picked > 0)
+        for reshaper in self.reshapers:
+            reshaper.setEnabled(picked == 1)
 
         shown = viewport.shown
         parts = scenes.parts_of(workspace, on_screen) if on_screen and shown and shown.id == on_screen else []

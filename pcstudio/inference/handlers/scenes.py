@@ -20,6 +20,7 @@ from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.inventory import Inventory
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
+from pcstudio.scenes.reshaping import reshape
 from pcstudio.scenes.split import Analysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
 from pcstudio.tasks.split import model_for
@@ -84,6 +85,13 @@ def _cut(request: requests.Cut, context: Context) -> replies.CutOut:
     taken, left = cut_out(parts, request.selected, request.region.contains(context.scene(request.source).points), loose)
     rests = {request.records[at]: _save(request, context, rest) if len(rest) else "" for at, rest in left.items()}
     return replies.CutOut(_save(request, context, taken), rests)
+
+
+@requests.Reshape.handler
+def _reshape(request: requests.Reshape, context: Context) -> dict[str, str]:
+    points = context.scene(request.source).points
+    changed = reshape(points, _parts(request, context), request.target, request.region.contains(points), request.adding)
+    return {request.records[at]: _save(request, context, part) if len(part) else "" for at, part in changed.items()}
 
 
 @requests.ExportScenes.handler

@@ -182,3 +182,24 @@ def test_a_room_shows_its_structure_and_is_named_by_indoor_until_a_model_is_pick
     wait(lambda: workspace.result(part.id))
     assert {name for name, _ in workspace.result(part.id).top} - set(read_card("indoor").classes)
     assert workspace.embeddings([part.id])[1] == pytest.approx(embedding, abs=1e-4)
+
+
+def test_points_are_taken_from_an_object_and_added_to_it_ground_included(studio, tools, scene, split, wait):
+    workspace, part = studio.workspace, tools.parts[1]
+    own = ROOM.points[np.load(part.source.item)["indices"]]
+    workspace.set_labels({part.id: "mine"})
+    workspace.select([part.id])
+
+    def reshaped(axes, low, high, adding):
+        before, corners = workspace.current, np.array([low, [high[0], low[1]], high, [low[0], high[1]]])
+        tools.editor.reshape(Region(np.zeros(3), np.eye(3)[axes], corners), adding)
+        wait(lambda: workspace.current != before)
+        entry = workspace.entries[workspace.current]
+        assert (entry.name, entry.label) == (part.name, "mine")
+        return ROOM.points[np.load(entry.source.item)["indices"]]
+
+    middle = np.median(own[:, 2])
+    assert reshaped([0, 2], [-9, middle], [9, 9], adding=False)[:, 2].max() == pytest.approx(middle, abs=0.02)
+    grown = reshaped([0, 1], own.min(0)[:2] - 0.02, own.max(0)[:2] + 0.02, adding=True)
+    assert grown[:, 2].max() == pytest.approx(own[:, 2].max(), abs=0.05), "all of it again, but not the ceiling"
+    assert (grown[:, 2] < 0.02).sum() > (own[:, 2] < 0.02).sum() + 10
