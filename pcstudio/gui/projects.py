@@ -39,6 +39,7 @@ class ProjectCommands:
         studio = self._studio
         if not (folder := self._ask_new("Save the project as")):
             return
+        studio.workspace.set_setting("current", studio.workspace.current)
         if studio.workspace.flush():
             # On this thread, so that no label can be given that the copy would lack.
             try:

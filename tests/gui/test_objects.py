@@ -225,7 +225,7 @@ def test_an_unsure_object_says_why_until_its_answer_is_accepted(studio, drop, ex
     width = studio.viewport.view.width()
     qtbot.keyClick(table, "a")
     assert (workspace.entries[ids[0]].label, workspace.current, workspace.unsure_count()) == ("pot", ids[2], 1)
-    assert "No class stands out" in answer.note.text() and studio.viewport.view.width() == width
+    assert "No class is likely" in answer.note.text() and studio.viewport.view.width() == width
     workspace.select(ids[:1])
     assert (answer.headline.text(), answer.note.text()) == ("pot", "Your label. The model agrees.")
 

@@ -251,3 +251,24 @@ def test_a_field_colours_the_cloud_and_its_legend_hides_and_isolates(studio, dro
     viewport.set_coloring("gps_time (field)")
     wait(lambda: viewport.coloring.legend and not legend.isVisible() and len(viewport.view.panes[0].points) == 3000)
     assert len(np.unique(viewport.view.panes[0].colors, axis=0)) > 50
+
+
+def test_a_height_slice_bounds_an_outline_and_the_ruler_measures(studio, show, wait, qtbot):
+    studio.workspace.set_unit("ft")
+    points, stage, view = show().points, studio.window.stage, studio.viewport.view
+    heights = points[:, 2]
+    stage.slice_top.setValue(stage.slice_top.maximum() // 2)
+    lower = (heights <= (heights.min() + heights.max()) / 2).sum()
+    wait(lambda: abs(len(view.panes[0].points) - lower) < 3)
+
+    regions = []
+    studio.viewport.pick_region("box", regions.append)
+    drag(qtbot, view, [QPoint(1, 1), QPoint(view.width() - 60, view.height() - 1)])
+    assert regions[0].contains(0.3048 * points).sum() == len(view.panes[0].points)
+
+    stage.ruler.click()
+    for end in (np.argmin, np.argmax):
+        view.clicked.emit(int(end(view.panes[0].points[:, 2])))
+    wait(lambda: len(view.panes[0].ruler) == 2)
+    rise = float(studio.viewport.measured.removesuffix(" m in height").split()[-1])
+    assert rise == pytest.approx(0.3048 * np.ptp(heights) / 2, rel=0.05)

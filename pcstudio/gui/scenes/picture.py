@@ -19,7 +19,7 @@ from pcstudio.workspace.objects import Entry
 _GOLDEN = 0.618034
 _STEEP = 48.0
 _MOST_MARKS = 200
-UNSURE, _UNSURE_COLOR = "unsure", "#d9b877"
+UNSURE, _UNSURE_COLOR = "unsure", "#b9a58a"
 _STRUCTURE = {
     "floor": ("#a89a80", 0.42),
     "wall": ("#6b7f9e", 0.6),

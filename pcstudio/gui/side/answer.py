@@ -123,7 +123,7 @@ class Answer(QWidget):
         if result and _is_strange(result):
             return f"It is unlike all that the model learned from. The nearest class is {result.label}.", "warning"
         if result and result.unsure:
-            return "No class stands out from the others.", "warning"
+            return "No class is likely enough.", "warning"
         if result is None and workspace.is_answered(entry.id):
             return "This model was trained without labels. Label a few objects and teach it.", "muted"
         return "", "muted"

@@ -5,7 +5,16 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QSize
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QToolButton, QWidgetAction
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QGridLayout,
+    QLayout,
+    QMenu,
+    QStackedWidget,
+    QToolButton,
+    QWidget,
+    QWidgetAction,
+)
 
 from pcstudio.gui.stage.controls import PerturbationControls
 from pcstudio.gui.stage.legend import ClassLegend
@@ -24,7 +33,7 @@ _TAB_TIPS = (
     "A point's neighbours in space and in riae's feature space",
 )
 _ROOM_FOR_BUTTONS, _ROOM_FOR_SLIDERS = 370, 440
-_SIZE_STEPS = 6
+_SIZE_STEPS, _SLICE_STEPS = 6, 200
 
 
 class StagePanel(QStackedWidget):
@@ -80,25 +89,48 @@ class StagePanel(QStackedWidget):
         self.point_size.setPageStep(2)
         self.point_size.setFixedWidth(130)
         self.point_size.valueChanged.connect(self._resize_points)
-        sizes = QMenu(self)
-        holder = QWidgetAction(sizes)
-        holder.setDefaultWidget(frame(row(label("Point size"), self.point_size, spacing=10), margins=(8, 6, 8, 6)))
-        sizes.addAction(holder)
+        sizes = _menu_of(self, row(label("Point size"), self.point_size, spacing=10))
         self.lighting = tool_button(
             "mdi6.circle-opacity", "Eye-dome lighting (E)", lambda: self.set_lit(not view.lit), checkable=True
         )
         view.lit = bool(self._studio.workspace.setting("eye_dome", True))
         self.lighting.setChecked(view.lit)
+        self.slice_top, self.slice_bottom = slider("Top", 0, _SLICE_STEPS), slider("Bottom", 0, _SLICE_STEPS)
+        heights = QGridLayout()
+        for line, each in enumerate((self.slice_top, self.slice_bottom)):
+            each.setFixedWidth(200)
+            each.valueChanged.connect(self._slice)
+            heights.addWidget(label(each.accessibleName()), line, 0)
+            heights.addWidget(each, line, 1)
+        self._unslice()
+        self._viewport.shown_changed.connect(self._unslice)
+        self._slicer = _menu_button("mdi6.arrow-collapse-vertical", "Slice by height", _menu_of(self, heights))
+        self._slicer.setCheckable(True)
+        self.ruler = tool_button("mdi6.ruler", "Measure", lambda: self._viewport.measure(self.ruler.isChecked()), True)
+        self._measured = label()
+        self._reading = frame(row(self._measured), "card", (8, 4, 8, 4))
         tools = column(
             tool_button("mdi6.fit-to-screen-outline", "Fit (F)", view.fit),
             _menu_button("mdi6.cube-outline", "Standard views", views),
             _menu_button("mdi6.scatter-plot-outline", "Point size ([ and ])", sizes),
             self.lighting,
+            self._slicer,
+            self.ruler,
             tool_button("mdi6.camera-outline", "Save a screenshot", save_screenshot),
             spacing=1,
         )
-        view.setLayout(layout := row(column(self.legend, None), None, column(frame(tools, "card", (2, 2, 2, 2)), None)))
-        layout.setContentsMargins(8, 8, 8, 64)
+        (left := column(self.legend, None)).addSpacing(60)  # clear of the axes
+        view.setLayout(
+            layout := row(left, None, column(self._reading, None), column(frame(tools, "card", (2, 2, 2, 2)), None))
+        )
+        layout.setContentsMargins(8, 8, 8, 4)
+
+    def _slice(self) -> None:
+        self._viewport.slice(self.slice_bottom.value() / _SLICE_STEPS, self.slice_top.value() / _SLICE_STEPS)
+
+    def _unslice(self) -> None:
+        self.slice_bottom.setValue(0)
+        self.slice_top.setValue(_SLICE_STEPS)
 
     def _resize_points(self, step: int) -> None:
         self._viewport.view.point_size = 2 ** (step / 4)
@@ -108,6 +140,10 @@ class StagePanel(QStackedWidget):
         viewport, workspace = self._viewport, self._studio.workspace
         self.setCurrentWidget(self._page if workspace.entries else self.welcome)
         scene = viewport.shows_scene
+        self._slicer.setChecked(viewport.coloring.slice is not None)
+        self.ruler.setChecked(viewport.ruler is not None)
+        self._measured.setText(viewport.measured)
+        self._reading.setVisible(bool(viewport.measured))
         self.controls.setVisible(not scene and self.height() >= _ROOM_FOR_BUTTONS)
         for name, tab in self.tabs.items():
             tab.setEnabled(name == ORIGINAL or not (scene or self._studio.inspection.subject is None))
@@ -118,6 +154,13 @@ class StagePanel(QStackedWidget):
                 self.coloring.addItems(viewport.coloring.modes)
                 self.coloring.view().setMinimumWidth(min(self.coloring.view().sizeHintForColumn(0) + 24, 420))
             self.coloring.setCurrentText(viewport.coloring.mode)
+
+
+def _menu_of(parent: QWidget, layout: QLayout) -> QMenu:
+    holder = QWidgetAction(menu := QMenu(parent))
+    holder.setDefaultWidget(frame(layout, margins=(8, 6, 8, 6)))
+    menu.addAction(holder)
+    return menu
 
 
 def _menu_button(icon: str, tip: str, menu: QMenu) -> QToolButton:

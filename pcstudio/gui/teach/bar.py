@@ -145,7 +145,9 @@ class TeachBar(QToolBar):
             return
         entries = self._workspace.entries.values()
         self.summary.setText(_summary(fit) if fit else self._advice())
-        self.by_folder.setVisible(not fit and len({entry.folder for entry in entries} - {""}) > 1)
+        self.by_folder.setVisible(
+            not fit and len({entry.folder for entry in entries if not self._workspace.is_scene(entry.id)} - {""}) > 1
+        )
         for widget in (*self._results, *self.cues.values()):
             widget.setVisible(fit is not None)
         if fit and read_card(self._workspace.model).traits.true_size:  # `train` cannot train such a model.

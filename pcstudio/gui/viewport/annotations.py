@@ -25,7 +25,7 @@ class RampLegend(NamedTuple):
 
 
 def paint_pane(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) -> None:
-    """Its borders, caption, note, marks and axes."""
+    """Its borders, caption, note, marks, ruler and axes."""
     painter.setPen(QColor(colors().border))
     if cell.left():
         painter.drawLine(cell.topLeft(), cell.bottomLeft())
@@ -43,6 +43,13 @@ def paint_pane(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) -> N
     painter.setPen(QColor(colors().muted))
     painter.drawText(area, _TOP_LEFT | Qt.TextFlag.TextWordWrap, pane.note)
     _paint_marks(painter, pane, camera, cell)
+    if pane.ruler:
+        ends = [QPointF(*end) for end in camera.on_screen(np.array(pane.ruler) @ pane.turn.T, cell)]
+        painter.setPen(QPen(QColor(colors().danger), 2))
+        painter.setBrush(QColor(colors().panel))
+        painter.drawLine(ends[0], ends[-1])
+        for end in ends:
+            painter.drawEllipse(end, 3, 3)
     if pane.axes is not None:
         _paint_axes(painter, camera.basis @ pane.axes, cell.bottomLeft() + QPointF(36, -34))
 
@@ -52,7 +59,7 @@ def _paint_marks(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) ->
     metrics, taken = painter.fontMetrics(), list[QRectF]()
     for mark in sorted(pane.marks, key=lambda mark: not mark.picked):
         corners = camera.on_screen(mark.corners @ pane.turn.T, cell)
-        painter.setPen(QPen(mark.color, 1.5))
+        painter.setPen(QPen(QColor(colors().text), 1))
         for start, end in [(at, at | bit) for at in range(8) for bit in (1, 2, 4) if at < at | bit] * mark.picked:
             painter.drawLine(QPointF(*corners[start]), QPointF(*corners[end]))
         text = metrics.elidedText(mark.text, Qt.TextElideMode.ElideRight, 140)
@@ -60,6 +67,7 @@ def _paint_marks(painter: QPainter, pane: Pane, camera: Camera, cell: QRectF) ->
         pill.moveCenter(QPointF(*corners[1::2].mean(0)))
         if text and cell.contains(pill) and len(taken) < _MOST_NAMES and not any(map(pill.intersects, taken)):
             taken.append(pill)
+            painter.setPen(QPen(mark.color, 1.5))
             painter.setBrush(QColor(colors().panel))
             painter.drawRoundedRect(pill, 4, 4)
             painter.setPen(QColor(colors().text))

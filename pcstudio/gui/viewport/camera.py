@@ -66,6 +66,8 @@ class Pane:
     surface: TriangleMesh | None = None
     """Drawn in the points' place."""
     marks: tuple[Mark, ...] = ()
+    ruler: tuple[tuple[float, ...], ...] = ()
+    """The one or two ends of a length that is being measured."""
 
     @property
     def cost(self) -> int:

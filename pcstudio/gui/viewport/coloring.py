@@ -6,7 +6,7 @@ from pcstudio.gui.viewport import ramps
 from pcstudio.gui.viewport.annotations import RampLegend
 from pcstudio.gui.viewport.camera import Mark, TriangleMesh
 from pcstudio.gui.viewport.memo import Memo
-from pcstudio.gui.viewport.paint import Paint, PointClasses, field_classes
+from pcstudio.gui.viewport.paint import HeightSlice, Paint, PointClasses, field_classes
 from pcstudio.inference.replies import Shown
 from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.state import Workspace
@@ -24,6 +24,7 @@ class Coloring:
         self._preferred: str = workspace.setting("coloring", FILE)
         self.hidden: frozenset[str] = frozenset()
         """The names of those of `classes` that are not drawn."""
+        self.slice: HeightSlice | None = None
         self.paint: Paint | None = None
         self._painted = ""
         """The chosen one of the paint's colourings, or another colouring that was chosen over them."""
@@ -66,12 +67,13 @@ class Coloring:
 
     @property
     def marks(self) -> tuple[Mark, ...]:
-        """The paint's, but for those of hidden classes."""
-        return tuple(mark for mark in (self.paint.marks if self.paint else ()) if mark.category not in self.hidden)
+        """The paint's, but for those of objects that are hidden."""
+        marks = (mark for mark in (self.paint.marks if self.paint else ()) if mark.category not in self.hidden)
+        return tuple(mark for mark in marks if not self.slice or self.slice.holds(mark.corners.mean(0)))
 
     @property
     def visible(self) -> np.ndarray | None:
-        """Indices of the points to draw, where the paint or the legend hides the others."""
+        """Indices of the points to draw, where the paint, the legend or the slice hides the others."""
         mask, classes = self.paint.visible if self.paint else None, self.classes
 
         def find() -> np.ndarray | None:
@@ -79,10 +81,12 @@ class Coloring:
             if classes and self.hidden:
                 wanted = np.array([name not in self.hidden for name in classes.names])[classes.of_points]
                 kept = wanted if mask is None else wanted & mask
+            if self.slice and (shown := self._inspection.shown):
+                kept = self.slice.holds(shown.points) & (True if kept is None else kept)
             # The same indices stay the same array, whichever paint gave them.
             return None if kept is None else self._memo("visible", (kept.tobytes(),), kept.nonzero)[0]
 
-        return self._memo("mask", (mask, classes, self.hidden), find)
+        return self._memo("mask", (mask, classes, self.hidden, self.slice), find)
 
     def choose(self, mode: str) -> None:
         """One of `modes`. It is kept for later objects that have the data for it."""
@@ -94,7 +98,7 @@ class Coloring:
 
     def forget(self) -> None:
         """For when another object is shown."""
-        self.paint, self.hidden = None, frozenset()
+        self.paint, self.slice, self.hidden = None, None, frozenset()
         self._memo.clear()
 
     def whole(self, shown: Shown, up: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Keeps the 3D view in step with the object on screen, and lends it to the panels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from pcstudio.geometry.region import Region
 from pcstudio.geometry.rotation import up_vector
 from pcstudio.gui.viewport.camera import Pane
 from pcstudio.gui.viewport.coloring import FIELD, Coloring
-from pcstudio.gui.viewport.paint import Paint
+from pcstudio.gui.viewport.paint import HeightSlice, Paint
 from pcstudio.gui.viewport.panes import NEIGHBOURS, ORIGINAL, REBUILT, ROTATED, Panes
 from pcstudio.gui.viewport.widget import Outline, ViewportWidget
 from pcstudio.gui.widgets import Debounce, column
@@ -21,6 +22,7 @@ from pcstudio.workspace.state import Workspace
 
 # The last object stays up this long while the next is read, so that stepping through small ones does not flicker.
 _SLOW_MILLISECONDS = 250
+_SLICE_POINTS = 20_000
 
 
 class ViewportController:
@@ -34,6 +36,9 @@ class ViewportController:
         self.shown_changed: Signal[[]] = Signal()
         self.point_clicked: Signal[[int]] = Signal()
         self.refreshed: Signal[[]] = Signal()
+        self.ruler: list[int] | None = None
+        """While measuring: the shown points that have been clicked."""
+        self.measured = ""
         self._workspace = workspace
         self._inspection = inspection
         self._panes = Panes(inspection, self.coloring)
@@ -91,6 +96,21 @@ class ViewportController:
         self.coloring.hidden = names
         self._refresh()
 
+    def slice(self, bottom: float, top: float) -> None:
+        """Draws only the points between these shares of the shown cloud's height."""
+        self.coloring.slice = None
+        if self.shown and (bottom, top) != (0, 1):
+            heights = self.shown.points[:_SLICE_POINTS] @ (up := self._upward(self.shown))
+            low, high = heights.min() + np.ptp(heights) * np.array([bottom, top])
+            self.coloring.slice = HeightSlice(up, low if bottom else -np.inf, high if top < 1 else np.inf)
+        self._refresh()
+
+    def measure(self, on: bool) -> None:
+        """While it is on, clicks set the ends of a ruler, and pick nothing."""
+        self.ruler, self.measured = [] if on else None, "Click two points" * on
+        self.tab = ORIGINAL if on else self.tab
+        self._refresh()
+
     def pin(self, id: str | None) -> None:
         """Keeps showing this object, whichever row is current."""
         self._inspection.pin(id)
@@ -107,7 +127,9 @@ class ViewportController:
         def picked(outline: np.ndarray) -> None:
             if (shown := self.shown) and self.view.panes:
                 projection = self.view.camera.basis[:2] @ self.view.panes[0].turn / shown.scale
-                callback(Region(shown.centre, projection, outline))
+                # What the slice hides, such as another storey, is out of the outline's reach.
+                layer = (cut.up / shown.scale, cut.bottom, cut.top) if (cut := self.coloring.slice) else None
+                callback(Region(shown.centre, projection, outline, layer))
 
         self.tab = ORIGINAL
         self.refresh()
@@ -118,8 +140,9 @@ class ViewportController:
         if self._inspection.loading and self._still_loading.isActive() and shown:
             return
         if shown and not self._inspection.loading and shown.id in self._workspace.entries:
-            up = self._up if self._up is not None else self._inspection.up_of(shown.id)
-            panes = self._panes.of(self.showing, shown, up_vector("z") if up is None else up)
+            panes = self._panes.of(self.showing, shown, self._upward(shown))
+            if self.ruler and self.showing == ORIGINAL:
+                panes = [replace(panes[0], ruler=tuple(map(tuple, shown.points[self.ruler].tolist())))]
             legend = None if self.showing in (REBUILT, NEIGHBOURS) else self.coloring.legend
         message = "" if panes else self._why_empty()
         # Drawing is the slowest thing that the window does, and most replies change nothing on screen.
@@ -128,6 +151,10 @@ class ViewportController:
             self._last = state
             self.view.show_panes(panes, legend, message, tightly=self.shows_scene)
         self.refreshed.emit()
+
+    def _upward(self, shown: Shown) -> np.ndarray:
+        up = self._up if self._up is not None else self._inspection.up_of(shown.id)
+        return up_vector("z") if up is None else up
 
     def _why_empty(self) -> str:
         entry = self._workspace.entries.get(self._workspace.current or "")
@@ -139,6 +166,7 @@ class ViewportController:
 
     def _show_another(self) -> None:
         self._up = None
+        self.measure(False)
         self.coloring.forget()
         self._panes.forget()
         self.view.end_outline()
@@ -157,7 +185,21 @@ class ViewportController:
             self._refresh()
         elif self.showing == ORIGINAL:
             visible = self.coloring.visible
-            self.point_clicked.emit(point if visible is None else int(visible[point]))
+            point = point if visible is None else int(visible[point])
+            if self.ruler is None:
+                self.point_clicked.emit(point)
+            else:
+                self._set_ruler([*self.ruler, point] if len(self.ruler) == 1 else [point])
+
+    def _set_ruler(self, ends: list[int]) -> None:
+        self.ruler, self.measured = ends, "Click the other end"
+        if ends[1:] and (shown := self.shown):
+            span, facts = np.subtract(*shown.points[ends]) * shown.scale, self._workspace.entries[shown.id].facts
+            unit, rise = " m" * bool(facts and facts.unit), abs(span @ self._upward(shown))
+            length = np.linalg.norm(span)
+            digits = int(np.clip(3 - np.log10(length + 1e-12), 0, 9))
+            self.measured = f"{length:,.{digits}f}{unit} apart, {rise:,.{digits}f}{unit} in height"
+        self._refresh()
 
 
 def _identity(pane: Pane) -> tuple:
@@ -170,4 +212,5 @@ def _identity(pane: Pane) -> tuple:
         pane.caption,
         pane.note,
         pane.marks,
+        pane.ruler,
     )

@@ -37,6 +37,20 @@ class Paint:
     marks: tuple[Mark, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class HeightSlice:
+    """The layer of the cloud that is drawn, between two heights along `up`."""
+
+    up: np.ndarray
+    bottom: float
+    top: float
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """A mask."""
+        heights = points @ self.up.astype(points.dtype)
+        return (heights >= self.bottom) & (heights <= self.top)
+
+
 def field_classes(name: str, values: np.ndarray) -> PointClasses | None:
     """None for a field that measures something, rather than sorting the points into a few numbered kinds."""
     if len(np.unique(values[:10_000])) > MOST_CATEGORIES or not np.array_equal(values, np.round(values.astype(float))):
