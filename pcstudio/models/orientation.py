@@ -15,6 +15,7 @@ AGREEING = np.cos(np.radians(25))
 """A predicted direction this close to an axis confirms it."""
 USUAL_ODDS, OBLIQUE_ODDS = 2.0, 0.8
 """How likely the usual axis is to be up, and a direction that is no axis, against any other axis."""
+SIDEWAYS_ODDS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ Ask = Callable[[list[OrientedCloud]], Answers]
 def orient(card: ModelCard, cloud: PreparedCloud, up: Up | None, ask_model: Ask, ask_predictor: Ask) -> OrientedCloud:
     """The given direction, else the file's, else a predicted one for a model that `finds_up`, else the card's."""
     known = cloud.up if up is None else up
+    if card.traits.true_size and up is None and cloud.up != "z" and not card.teaching:
+        return _z_or_y(cloud, ask_model)
     # Programs that work z up often write a y-up format without turning anything, so that axis is checked.
     checked = card.finds_up or (known is not None and card.invariant and card.predicts_up)
     if up is None and cloud.up != "z" and checked and not card.teaching:
@@ -50,6 +53,15 @@ def orient(card: ModelCard, cloud: PreparedCloud, up: Up | None, ask_model: Ask,
             elif (better := _better_up(cloud, usual, any_pose, ask_model)) is not None:
                 return OrientedCloud(cloud, better, predicted=True)
     return OrientedCloud(cloud, assumed_up(card, known))
+
+
+def _z_or_y(cloud: PreparedCloud, ask_model: Ask) -> OrientedCloud:
+    """For a model that doubts whatever lies on its side: the usual axis, unless the other is far better."""
+    usual = OrientedCloud(cloud, cloud.up or "z")
+    other = OrientedCloud(cloud, "y" if usual.up == "z" else "z", predicted=True)
+    if (confidence := ask_model([usual]).probabilities.max()) * SIDEWAYS_ODDS > 1:
+        return usual
+    return other if ask_model([other]).probabilities.max() > confidence * SIDEWAYS_ODDS else usual
 
 
 def _better_up(cloud: PreparedCloud, usual: SignedAxis, any_pose: Answers, ask_model: Ask) -> Up | None:

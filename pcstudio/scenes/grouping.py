@@ -9,7 +9,8 @@ import numpy as np
 from pcstudio.scenes.controls import USUAL, Controls
 from pcstudio.scenes.joining import Stage
 from pcstudio.scenes.mlp import shipped
-from pcstudio.scenes.patches import IS_ROOM
+from pcstudio.scenes.patches import BY_WALL, IS_ROOM
+from pcstudio.scenes.surfaces import components
 
 SCRAP_ODDS = -2.0
 """A piece too small to be an object goes to its likeliest neighbour, if that is at least this likely."""
@@ -52,9 +53,18 @@ def room_objects(
     area, finest = np.bincount(groups, stages[0].pieces.area), stages[0]
     large = (np.bincount(groups[finest.groups], cells) >= controls.least_points) & (area >= controls.least_area)
     fragments = (whole < DOUBTFUL) & (area < DOUBTFUL_AREA * controls.least_area) & (controls.separation <= USUAL)
-    wanted = (classes[:, -1] < 0.5) & ~fragments
+    wanted = ((classes[:, -1] < 0.5) | (np.bincount(groups, _stands_free(finest)) > 0)) & ~fragments
     kept = large & wanted
     return _numbered(finest, groups, large, wanted)[groups[finest.groups]], Verdicts(whole[kept], classes[kept])
+
+
+def _stands_free(stage: Stage) -> np.ndarray:
+    """Whether each piece is part of something bulky on the open floor: no wall, however little it is like furniture."""
+    islands = components(stage.contacts.first, stage.contacts.second, len(stage.pieces))
+    joined = stage.pieces.joined(islands)
+    length, width, bottom, top = joined.bounds
+    clear = joined.setting[:, BY_WALL] < 0.1 * joined.area
+    return (clear & (length < 3.5) & (width > 0.4) & (bottom < 0.3) & (top > 0.4) & (top < 2.2))[islands]
 
 
 def _best_pieces(stages: Sequence[Stage], verdicts: Sequence[Verdicts]) -> np.ndarray:

@@ -16,7 +16,7 @@ SLOPE = np.cos(np.radians(15))
 """Ground this near to level along an axis is taken to slope; steeper, the file is taken to be turned."""
 UNIT_RARITY = {"m": 0.0, "mm": 0.3, "cm": 0.4, "ft": 0.5, "in": 0.8}
 """How much better than metres a unit must fit a room to be chosen."""
-WALLED_ODDS = 2.5
+WALLED_ODDS = 1.5
 """A bare room looks much like a walled yard, and rooms are the commoner."""
 FLOORLESS_ODDS = 6.0
 STOREY_SAMPLE = 200_000
@@ -78,7 +78,7 @@ def _room_metres(overview: Overview, base: Plane, metres: float | None, odds: fl
     """The unit that makes the walls and furniture as tall as a room's, or None if this is no room."""
     local = overview.levelled(overview.points + overview.centre, base)
     local = local[local[:, 2] > 0.6]
-    if len(local) < 10 or (overview.ground_odds() < 0 and odds < FLOORLESS_ODDS):
+    if len(local) < 10 or (odds < FLOORLESS_ODDS and all(base is not plane for plane in overview.planes)):
         return None
     top = np.quantile(local[:, 2], 0.97)
     walls = by_wall(local, overview, base, top)

@@ -37,10 +37,6 @@ class Overview:
     features: np.ndarray
     """A row for each of the planes."""
 
-    def ground_odds(self) -> float:
-        """Log odds that one of the planes is the ground."""
-        return float(self._odds[0])
-
     def scene_odds(self) -> float:
         """Log odds that this is a scene rather than one object."""
         return float(self._odds[1])
@@ -72,11 +68,14 @@ class Overview:
             odds = shipped("overview")(self.features)[:, 0]
             normals = np.array([plane.normal for plane in self.planes])
             favoured = odds + (np.hstack([normals, -normals]) > 0.96) @ AXIS_ODDS.ravel()
+            favoured += AXIS_ODDS[0, 2] * (normals[:, 2] > 0.96) * (odds.max() < -1.5)  # No plane is convincing.
             if up is None and favoured.max() > -2:
                 normal = normals[favoured.argmax()]
-            # Whatever lies under the ground is lost, so a raised plane must be a tabletop beyond doubt.
+            # Whatever lies under the ground is lost, so a raised plane must be a tabletop beyond doubt in a room.
             raised = np.array([np.mean(plane.heights(self.points) < -self.spacing) > 0.1 for plane in self.planes])
-            fitting = np.flatnonzero((normals @ normal > STEEPEST) & (~raised | (odds > 2)))
+            fitting = np.flatnonzero(
+                (normals @ normal > STEEPEST) & (~raised | (odds > (2 if self.indoor_odds() > -3 else 0)))
+            )
             if len(fitting):
                 return self.planes[fitting[odds[fitting].argmax()]]
         return Plane(normal, _quantile(self.points @ normal, 0.01))

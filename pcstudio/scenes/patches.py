@@ -22,6 +22,9 @@ BANDS = (0.15, 0.35, 0.58, 0.68, 0.84, 1.15, 1.7)
 MOST_PATCHES = 20_000
 IS_ROOM, SPRAWL = 0, 2
 """Places among the measures of the whole scene."""
+LEAST_SPRAWL = 4
+BY_WALL = 2
+"""A place among the measures of a piece's setting."""
 
 
 def cut_patches(standing: Standing) -> tuple[np.ndarray, Pieces, Contacts]:
@@ -75,7 +78,7 @@ def _measure(
     order = np.argsort(patches, kind="stable")
     reach = points[order].astype(np.float32) @ DIRECTIONS.T
     hull = np.maximum.reduceat(reach, np.flatnonzero(np.diff(patches[order], prepend=-1)))
-    sprawl = np.clip(np.sqrt(centres[:, :2].var(0).sum()), 4, 12)
+    sprawl = np.clip(np.sqrt(centres[:, :2].var(0).sum()), LEAST_SPRAWL, 12)
     scene = np.array([standing.is_room, standing.by_wall.mean(), sprawl, np.clip(surface.spacing, 0.02, 0.1)])
     return Pieces(shape, profile.reshape(count, bins), setting, hull, scene)
 

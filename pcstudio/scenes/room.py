@@ -2,7 +2,7 @@
 judges each piece: what is it, and is it one whole object?
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -12,9 +12,10 @@ from safetensors.torch import load_file
 
 from pcstudio.geometry.place import INDOOR_CLASSES
 from pcstudio.scenes.grouping import Verdicts
-from pcstudio.scenes.joining import Stage, join, judge_by
+from pcstudio.scenes.joining import CHUNK, Stage, join
 from pcstudio.scenes.mlp import FOLDER, shipped
-from pcstudio.scenes.pieces import Contacts, Pieces, soft
+from pcstudio.scenes.patches import LEAST_SPRAWL, SPRAWL
+from pcstudio.scenes.pieces import Contacts, Pieces, pair_features, soft
 from pcstudio.scenes.room_graph import RoomGraph
 from pcstudio.scenes.room_network import RoomNetwork
 from pcstudio.scenes.voxels import group_sums
@@ -22,8 +23,11 @@ from pcstudio.scenes.voxels import group_sums
 WEIGHTS = FOLDER / "room.safetensors"
 SUREST = 4.0
 """No contact's log odds count for more than this, so that a few cannot outvote the rest."""
-TRUST = 0.6
-"""In each of two judges of a join, which see much of the same evidence."""
+TRUST = (0.3, 0.2, 0.6)
+"""In the log odds of a join: by the pieces' shapes, as in any scene; along their border; and by a network told all."""
+
+Watch = Callable[[np.ndarray, Pieces, np.ndarray, np.ndarray, np.ndarray], None]
+"""Takes the pairs' features, the pieces, each pair's two ends, and each patch's piece."""
 
 
 @cache
@@ -47,13 +51,24 @@ class Reading:
     votes: np.ndarray
     """Where in the plan each patch takes its object's centre to be."""
 
-    def stages(self) -> Iterator[Stage]:
-        """Joins by the pieces' own shapes, as in any scene, and by the mean log odds along their border."""
-        by_shape = judge_by(shipped("joining"))
+    def stages(self, trust: Sequence[float] = TRUST, watch: Watch | None = None) -> Iterator[Stage]:
+        """Joins by a weighted sum of three log odds. `watch` is shown every pair that is judged."""
+        answers = np.hstack([self.classes, self.votes]) * self.pieces.area[:, None]
 
         def judge(pieces: Pieces, contacts: Contacts, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-            odds = by_shape(pieces, replace(contacts, sums=contacts.sums[:, :-2]), rows, groups)
-            return TRUST * (odds + contacts.sums[rows, -1] / contacts.sums[rows, -2])
+            means, plain = (
+                group_sums(answers, groups) / pieces.area[:, None],
+                replace(contacts, sums=contacts.sums[:, :-2]),
+            )
+            odds = []
+            for some in np.array_split(rows, len(rows) // CHUNK + 1):
+                shapes, told = pair_features(pieces, plain, some), _pair_answers(means, pieces, contacts, some)
+                both = np.hstack([shapes, told], dtype=np.float32)
+                informed = trust[2] * shipped("room_joining")(both)[:, 0] if trust[2] else 0
+                odds.append(trust[0] * shipped("joining")(shapes)[:, 0] + trust[1] * told[:, 0] + informed)
+                if watch:
+                    watch(both, pieces, contacts.first[some], contacts.second[some], groups)
+            return np.concatenate(odds)
 
         return join(self.pieces, self.contacts, judge)
 
@@ -81,7 +96,17 @@ class Reading:
     def judged(self, stage: Stage) -> Verdicts:
         """What the second network says of the stage's pieces."""
         logits = torch.from_numpy(shipped("pieces")(self.features(stage)))
-        return Verdicts(logits[:, 0].sigmoid().numpy(), logits[:, 1:].softmax(1).numpy())
+        return Verdicts(logits[:, 0].sigmoid().clamp(max=0.999).numpy(), logits[:, 1:].softmax(1).numpy())
+
+
+def _pair_answers(means: np.ndarray, pieces: Pieces, contacts: Contacts, rows: np.ndarray) -> np.ndarray:
+    """The mean log odds along each border, and then how the classes and votes of the two sides compare."""
+    first, second = contacts.first[rows], contacts.second[rows]
+    swap = pieces.area[first] < pieces.area[second]
+    large, small = means[np.where(swap, second, first)], means[np.where(swap, first, second)]
+    one, other = np.sqrt(large[:, :-2]), np.sqrt(small[:, :-2])
+    apart = soft(np.linalg.norm((large - small)[:, -2:], axis=1))
+    return np.column_stack([contacts.sums[rows, -1] / contacts.sums[rows, -2], (one * other).sum(1), apart, one, other])
 
 
 def read_room(graph: RoomGraph, pieces: Pieces, contacts: Contacts, network: RoomNetwork | None = None) -> Reading:
@@ -90,4 +115,6 @@ def read_room(graph: RoomGraph, pieces: Pieces, contacts: Contacts, network: Roo
         logits, votes, odds = (network or shipped_network())(*map(torch.from_numpy, graph))
     weights = np.sqrt(contacts.sums[:, 1])
     sums = np.column_stack([contacts.sums, weights, weights * odds.numpy().clip(-SUREST, SUREST)])
+    # Whether a room is one of many has no bearing on its furniture.
+    pieces = replace(pieces, scene=np.where(np.arange(len(pieces.scene)) == SPRAWL, LEAST_SPRAWL, pieces.scene))
     return Reading(pieces, replace(contacts, sums=sums), logits.softmax(1).numpy(), votes.numpy().astype(float))

@@ -14,17 +14,19 @@ from pcstudio.models import kernels
 from pcstudio.models.card import ModelCard, Preparation, Provenance
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.indoor.architecture import IndoorSettings
-from pcstudio.models.indoor.features import Boxed
+from pcstudio.models.indoor.features import Boxed, described, in_box, turned
 from pcstudio.models.indoor.network import Indoor, TrueSize
 from pcstudio.models.model import Model
 from pcstudio.settings.paths import SHIPPED_FOLDER
 from scripts.fit_indoor.objects import Objects, room_objects, training_objects
 from scripts.fit_indoor.stock import ROOMS, Stock
 
-EPOCHS, BATCH = 12, 128
+EPOCHS, BATCH = 16, 128
 COMMON = {"chair": 6, "cabinet": 3, "table": 3, "door": 3, "shelf": 1.5, "desk": 1.2, "sofa": 1.2, "other": 0.7}
 COMMON |= dict.fromkeys(("bathtub", "box", "counter", "curtain", "pillow", "plant", "refrigerator", "window"), 0.5)
 """How often each class is met, against 1 for the rest."""
+UPRIGHT_ODDS = 6
+"""That an object is given the right way up."""
 HELD_OUT_ROOMS = range(ROOMS.stop, ROOMS.stop + 30)
 HELD_OUT_DAMAGE = 2.5
 """Real scans are harder than generated ones, so the confidence is fitted on cuts that are spoiled this much more."""
@@ -93,6 +95,28 @@ def fit_true_size(network: TrueSize, objects: Objects, epochs: int = EPOCHS) -> 
         head.bias.data += torch.tensor([COMMON.get(name, 1) for name in INDOOR_CLASSES]).log()
 
 
+def fit_upright(head: torch.nn.Sequential, objects: Objects, epochs: int = 25) -> None:
+    """Tells objects as they stand from the same ones on their sides, as a file with another axis up shows them."""
+    measures = []
+    for rows in torch.arange(len(objects.labels)).split(512):
+        shape, heading = varied(objects.boxed(rows)), torch.rand(len(rows), 1) * 6.3
+        heading = torch.where(torch.rand_like(heading) < 0.6, heading // (np.pi / 2) * np.pi / 2, heading)
+        tipped = in_box(*(turned(part, heading).roll(-1, -1) for part in shape[:2]), *shape[2:])
+        measures.append(torch.stack([described(one, heading * np.nan)[1] for one in (shape, tipped)], 1))
+    pairs, steps = torch.cat(measures), len(objects.labels) // BATCH
+    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=epochs * steps)
+    head.train()
+    for rows in torch.randint(len(pairs), (epochs * steps, BATCH)):
+        standard = head[0](pairs[rows].flatten(0, 1))
+        odds = head[1:](standard + 0.35 * torch.randn_like(standard)).view(-1, 2)
+        optimiser.zero_grad()
+        F.softplus(odds * torch.tensor([-1, 1])).mean().backward()
+        optimiser.step()
+        schedule.step()
+    head.eval()[-1].bias.data += np.log(UPRIGHT_ODDS)
+
+
 def fit_shape(head: torch.nn.Linear, objects: Objects) -> None:
     """A logistic regression on moment's answers, with every class as likely."""
     rows = objects.answers[:, 0].isfinite()
@@ -132,4 +156,5 @@ def fit_model(stock: Stock) -> None:
     objects = training_objects(stock, model)
     fit_true_size(model.network.by_size, objects)
     fit_shape(model.network.by_shape, objects)
+    fit_upright(model.network.upright, objects)
     save(model, stock, len(objects.labels))

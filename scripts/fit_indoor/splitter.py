@@ -1,4 +1,4 @@
-"""Fits the two networks that split a room: the graph network over patches, and the one that judges pieces."""
+"""Fits the networks that split a room: the graph network over patches, and those that judge joins and pieces."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -30,6 +30,8 @@ STRUCTURE = len(INDOOR_CLASSES)
 NOISE, PIECE_NOISE = 0.25, 0.45
 """On the standardised features. Pieces are judged from a blurrier view, since real rooms are read less well."""
 FEWEST_PATCHES = 40
+FIRST_TRUST = (0.6, 0.6, 0)
+"""Joins rooms before there is a network that is told all."""
 
 
 class Lesson(NamedTuple):
@@ -155,11 +157,24 @@ def fit_network(network: RoomNetwork, lessons: Sequence[Lesson], steps: int = ST
                 optimiser.zero_grad()
 
 
-def piece_examples(one: Lesson, network: RoomNetwork, rng: np.random.Generator) -> list[np.ndarray]:
-    """Features, targets (is whole, then the classes) and weights of the pieces that joining makes, right or wrong."""
+def play(one: Lesson, network: RoomNetwork, rng: np.random.Generator) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Features, targets and weights of the pairs that joining judges, and of the pieces that it makes, right or wrong.
+
+    A pair's target is whether it is one object. A piece's are whether it is whole, and then its classes.
+    """
     reading = read_room(blurred(one.graph, network, PIECE_NOISE, rng), one.pieces, one.contacts, network)
-    areas, examples, seen = one.shares * one.pieces.area[:, None], [], np.empty(0)
-    for stage in islice(reading.stages(), 3, 9):
+    areas, pairs, examples, seen = one.shares * one.pieces.area[:, None], [], [], np.empty(0)
+
+    def watch(features: np.ndarray, pieces: Pieces, first: np.ndarray, second: np.ndarray, groups: np.ndarray) -> None:
+        shares = group_sums(areas, groups) / pieces.area[:, None]
+        # A mistake costs in proportion to the smaller piece, and pairs of bare wall teach little.
+        stake = np.minimum(pieces.area[first], pieces.area[second]) * (1.05 - shares[first, 0] * shares[second, 0])
+        drawn = rng.random(len(stake)) < np.sqrt(stake) * np.where(stake > 0.1, 0.6, 0.1)
+        own, other = shares[first[drawn]], shares[second[drawn]]
+        same = (own * other).sum(1) / np.maximum(own.max(1), other.max(1))
+        pairs.append((features[drawn].astype(np.float16), same[:, None], np.ones((len(same), 1))))
+
+    for stage in islice(reading.stages(FIRST_TRUST, watch), 2, 8):
         shared, area = group_sums(areas, stage.groups), stage.pieces.area
         overlap = (shared / (area[:, None] + areas.sum(0) - shared))[:, 1:].max(1, initial=0)
         classes = shared @ np.eye(STRUCTURE + 1)[one.labels] / area[:, None]
@@ -169,7 +184,7 @@ def piece_examples(one: Lesson, network: RoomNetwork, rng: np.random.Generator) 
             (reading.features(stage)[new].astype(np.float32), targets[new], np.minimum(area[new], 1) ** 0.5)
         )
         seen = area.round(7)
-    return stacked(examples)
+    return stacked(pairs), stacked(examples)
 
 
 def piece_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
@@ -179,8 +194,9 @@ def piece_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
 
 def fit_pieces(network: RoomNetwork, lessons: Sequence[Lesson]) -> None:
     rng = np.random.default_rng(0)
-    examples = stacked(piece_examples(one, network, rng) for one in lessons)
-    save("pieces", fit(*examples, [192, 96], epochs=20, blur=0.3, criterion=piece_loss))
+    pairs, pieces = map(stacked, zip(*(play(one, network, rng) for one in lessons), strict=True))
+    save("room_joining", fit(*pairs, [192, 64], epochs=8, blur=0.25))
+    save("pieces", fit(*pieces, [256, 96], epochs=30, blur=0.3, criterion=piece_loss))
 
 
 def save_network(network: RoomNetwork) -> None:

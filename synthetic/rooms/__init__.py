@@ -24,7 +24,7 @@ PLANS = {
     "office": (0.16, (3, 5.5), "desk desk desk? dining? storage storage? side_table? wall_unit? boxes? bin chair?"),
     "class": (0.05, (4.5, 7.5), "row? stacks? stacks? dining dining dining? desk? storage? bin?"),
     "bedroom": (0.19, (3.2, 5.2), "bed desk? bed? desk? storage storage? television? armchair? floor_lamp? bin? heap"),
-    "lounge": (0.15, (3.5, 6.5), "sofa sofa sofa? television? dining? storage? row? floor_lamp? plant? armchair?"),
+    "lounge": (0.15, (3.5, 6.5), "sofa sofa sofa? television? dining? storage? row row? floor_lamp? plant? armchair?"),
     "flat": (0.07, (5, 7.5), "kitchen bed sofa desk? dining? television? storage storage? stool? bin oddment"),
     "kitchen": (0.09, (3, 5.2), "kitchen kitchen? worktop? dining? refrigerator? storage? bin bin? stool?"),
     "bathroom": (0.11, (2.1, 3.2), "bath toilet basin bin hanging hanging? wall_unit?"),
@@ -34,7 +34,7 @@ PLANS = {
 """How common each kind of room is, the range of its sides, and its groups; a question mark is an even chance."""
 ONLY_ONE = {"bath", "toilet", "kitchen", "refrigerator", "television", "conference"}
 EXTRAS = ["heap", "heap", "oddment", "oddment", "boxes", "bin", "hanging", "pillar", "pillar", "radiator", "plant"]
-BY_WALL = {"dining": 0.2, "conference": 0.05, "row": 0.6, "chair": 0.4, "armchair": 0.5, "sofa": 0.7, "stool": 0.3}
+BY_WALL = {"dining": 0.3, "conference": 0.05, "row": 0.6, "chair": 0.4, "armchair": 0.5, "sofa": 0.7, "stool": 0.3}
 BY_WALL |= {"heap": 0.6, "oddment": 0.7, "stacks": 0.6, "worktop": 0.6, "desk": 0.88, "bin": 0.85, "boxes": 0.85}
 """How often a group stands against a wall. All others always do."""
 
@@ -59,7 +59,7 @@ def furnish(shop: Arranger, names: list[str], sides: np.ndarray, taken: list[np.
                 share[1 - wall % 2] = wall in (1, 2)
             margin = shop.between(0, 0.02 if name in ("kitchen", "basin", "pillar", "wall_unit", "hanging") else 0.1)
             corner = margin + share * (sides - span - 2 * margin)
-            slack = 0.03 if outline[:, 2].min() < 0.5 else 0.4  # What hangs on a wall may overhang furniture.
+            slack = 0.06 if outline[:, 2].min() < 0.5 else 0.4  # What hangs on a wall may overhang furniture.
             clear = all(((corner > box[1] - slack) | (corner + span < box[0] + slack)).any() for box in taken)
             if clear and (span + 2 * margin < sides).all():
                 taken.append(np.array([corner, corner + span]))
@@ -76,7 +76,7 @@ def furnished(shop: Arranger) -> tuple[Known, np.ndarray]:
     rng, plans = shop.rng, list(PLANS.values())
     _, limits, plan = plans[rng.choice(len(plans), p=[share for share, *_ in plans])]
     sides, height = rng.uniform(*limits, 2), shop.between(2.35, 3.1)
-    shop.untidy = rng.choice([0.2, 0.7, 1.2, 2])
+    shop.untidy = rng.choice([0.2, 0.8, 1.5, 2.5])
     fittings, taken = shell(shop, sides, height)
     names = [word.rstrip("?") for word in plan.split() if not word.endswith("?") or shop.chance(0.5)]
     names += list(rng.choice([name for name in names if name not in ONLY_ONE], rng.poisson(sides.prod() / 6)))

@@ -73,7 +73,22 @@ class Arranger(Joinery):
 
     def _side_table_group(self) -> Group:
         table = self.make("table", np.array([self.between(0.6, 2.4), self.between(0.4, 0.8), self.between(0.6, 0.9)]))
-        return [("table", table), *self._things_on(table, 2)]
+        group = [("table", table), *self._things_on(table, 2), *self._things_under(table)]
+        return group + (self._beside(group, "table", 1, table) if self.chance(0.2) else [])
+
+    def _things_under(self, host: np.ndarray) -> Group:
+        (left, _, _), (right, _, top), things = host.min(0), host.max(0), []
+        for x in np.arange(left + self.between(0.2, 0.4), right - 0.2, 0.5):
+            if self.chance(0.2 + 0.12 * self.untidy):
+                kind = self.rng.choice(["bin", "box", "heap", "dresser", "appliance"])
+                size = np.array([0.2, 0.45, 0.42]) if kind == "appliance" else self.size(kind)
+                thing = (
+                    self.box(size)
+                    if kind == "appliance"
+                    else self.make(kind, np.minimum(size, (0.44, 0.58, top - 0.08)))
+                )
+                things.append((kind, shifted(thing, x, self.between(0, 0.1))))
+        return things
 
     def _desk_group(self) -> Group:
         desk, group = self.make("desk", self.size("desk") * (self.rng.choice([1, 1, 1, 1.9]), 1, 1)), []
@@ -85,10 +100,7 @@ class Arranger(Joinery):
             middle = place * (w + self.between(0.03, 0.3))
             here = shifted(desk, middle)
             group += [("desk", here), *self._things_on(here, 2 * w)]
-            if self.chance(0.5):
-                kind = self.rng.choice(["bin", "box", "heap", "dresser"])
-                size = np.minimum(self.size(kind), (0.42, 0.55, 0.64))
-                group.append((kind, shifted(self.make(kind, size), middle + self.rng.choice([-0.3, 0.3]) * w)))
+            group += self._things_under(here)
             for x in (np.arange(self.rng.poisson(0.6 * w)) * 0.58 + self.between(0.25, 0.7) - w / 2)[:3]:
                 monitor = turned(self.make("monitor"), self.rng.normal(0, 0.25))
                 group += self._put("monitor", monitor, here, np.array([middle + x, -0.2 * d]))
@@ -100,9 +112,12 @@ class Arranger(Joinery):
         return group + (self._beside(group, "dresser", -1) if self.chance(0.25) else [])
 
     def _row_group(self) -> Group:
-        kind = "chair" if self.chance(0.7) else "armchair"
+        kind = "chair" if self.chance(0.5) else "armchair"
         chair = self.make(kind)
-        pitch, count = extent(chair)[:2] + np.array([self.between(0.01, 0.2), 0.45]), self.rng.integers(2, 6)
+        pitch, count = (
+            extent(chair)[:2] + np.array([self.between(0, self.rng.choice([0.05, 0.25])), 0.45]),
+            self.rng.choice([2, 2, 3, 4, 5]),
+        )
         places = [(x, y) for y in range(self.rng.choice([1, 1, 1, 2, 3])) for x in range(count)]
         return [(kind, turned(chair, self.rng.normal(0, 0.08)) + np.append(pitch * place, 0)) for place in places]
 
@@ -133,11 +148,16 @@ class Arranger(Joinery):
         group = [(kind, sofa)]
         for x in self.rng.uniform(-0.35, 0.35, self.rng.poisson(0.5 * w)):
             group += self._put("pillow", self._cushion(1) * 0.8, sofa[sofa[:, 2] < 0.52], np.array([x * w, 0]))
+        if self.chance(0.1):  # A console table behind it.
+            console = self.make("table", np.array([w * self.between(0.6, 1), 0.42, self.between(0.7, 0.95)]))
+            group += [("table", console := shifted(console, y=-d / 2 - 0.23)), *self._things_on(console, 2)]
         if self.chance(0.65):
             front = "coffee_table" if self.chance(0.85) else "ottoman"
             table = self.make(front)
             table = shifted(table, self.between(0, 0.3), d / 2 - table[:, 1].min() + self.between(0.1, 0.55))
             group += [(front, table), *self._things_on(table, 0.8)]
+            if extent(table)[0] < 0.8 and self.chance(0.3):
+                group.append((front, shifted(table, -extent(table)[0] - self.between(0.02, 0.2))))
         for side in (-1, 1):
             if self.chance(0.25):
                 small = np.array([self.between(0.4, 0.7), self.between(0.4, 0.7), self.between(0.4, 0.65)])
@@ -151,11 +171,11 @@ class Arranger(Joinery):
         kind = self.rng.choice(kinds)
         first = self.make(kind)
         group = [(kind, first), *self._things_on(first, 1.2)]
-        if kind == "bookshelf" and self.chance(0.4):  # Loose things on its shelves.
+        if kind == "bookshelf" and self.chance(0.6):  # Loose things on its shelves.
             for height in self.rng.uniform(0.2, first[:, 2].max(), 4):
                 group += self._things_on(first[first[:, 2] < height] if first[:, 2].min() < height else first, 0.7)
         for _ in range(self.rng.choice([0, 0, 1, 1, 2])):
-            group += self._beside(group, self.rng.choice([*kinds, "bin", "box"]), 1)
+            group += self._beside(group, self.rng.choice([*kinds, "bin", "box", "heap", "oddment"]), 1)
         return group
 
     def _stacks_group(self) -> Group:

@@ -70,7 +70,7 @@ class Joinery(furniture.Workshop):
             return mesh.sampled(size, self.step, self.rng)
         if STORED.get(kind) in self.models and self.chance(0.3 if kind in FLAT_SIDED else 0.5):
             return self._fitted(kind, size)
-        builder = {"armchair": "sofa", "coffee_table": "table"}.get(kind, kind)
+        builder = {"coffee_table": "table"}.get(kind, kind)
         return grounded(np.concatenate(getattr(self, f"_{builder}", self._cabinet)(*size)))
 
     def _fitted(self, kind: str, size: np.ndarray) -> np.ndarray:
@@ -120,9 +120,21 @@ class Joinery(furniture.Workshop):
         parts = [self.box((w, d, thick), (0, 0, h - thick), 0.015)]
         if h < 0.6 and self.chance(0.35):
             return [*parts, self.box((w * 0.9, d * 0.9, self.rng.choice([0.03, h - 0.1])), (0, 0, 0.1))]
+        if self.chance(0.2):  # A plinth, or a box for cables.
+            return [*parts, self.box((w * self.between(0.25, 0.6), d * self.between(0.25, 0.6), h - thick))]
         if self.chance(0.7):
             return parts + self._legs(w, d, h - thick)
         return parts + [self.box((0.06, d * self.between(0.1, 0.7), h - thick), (x * w, 0, 0)) for x in (-0.35, 0.35)]
+
+    def _armchair(self, w: float, d: float, h: float) -> list[np.ndarray]:
+        if self.chance(0.6):
+            return self._sofa(w, d, h)
+        seat, arm, rest = self.between(0.38, 0.47), self.between(0.04, 0.14), self.between(0.55, min(h, 0.72))
+        low = self.rng.choice([0.05, 0.25, rest - 0.05])
+        arms = [self.box((arm, d, rest - low), (side * (w - arm) / 2, 0, low), 0.02) for side in (-1, 1)]
+        cushions = [self.box((w - arm, d, 0.16), (0, 0, seat - 0.16), 0.05)]
+        cushions.append(self.box((w - arm, 0.13, h - 0.3), (0, 0.06 - d / 2, 0.3), 0.05))
+        return [*arms, *cushions, *self._legs(w, d, rest)]
 
     def _desk(self, w: float, d: float, h: float) -> list[np.ndarray]:
         parts = [self.box((w, d, self.between(0.03, 0.13)), rounding=0.01)]

@@ -47,7 +47,7 @@ def test_what_fits_in_no_room_is_unsure(model):
 
 
 def test_its_place_counts(model):
-    desk = Cloud(made("desk"))
+    desk = Cloud(Joinery(np.random.default_rng(0), 0.03).box((1.4, 0.7, 0.04)))
 
     def label(name, whole=1):
         votes = tuple(0 if one == name else -7 for one in INDOOR_CLASSES)
@@ -80,3 +80,10 @@ def test_it_is_suggested_where_moment_is_unsure_of_scanned_furniture(shared):
     assert np.mean([one.suggestion == "indoor" for one in results if one.unsure]) > 0.6
     assert not any(one.suggestion for one in pcstudio.classify([points / 20 for points in objects]))
     assert not any(one.suggestion for one in pcstudio.classify(objects, "indoor"))
+
+
+def test_a_file_with_y_up_is_stood_up_or_unsure(model):
+    kinds = ["chair", "sofa", "bed", "toilet", "table", "desk"]
+    results = pcstudio.classify([made(kind)[:, [1, 2, 0]] for kind in kinds], model)
+    assert all(one.unsure or one.label == kind for one, kind in zip(results, kinds, strict=True))
+    assert results[0].label == "chair" and results[0].predicted_up == [0, 1, 0]

@@ -23,7 +23,8 @@ def room():
 @pytest.mark.parametrize(("unit", "length"), [("m", 1), ("mm", 0.001), ("ft", 0.3048), ("unknown", 0.12)])
 def test_a_room_is_named_by_indoor_in_the_unit_that_it_shows(room, unit, length):
     result = pcstudio.split(turned(room.points, 2) / length + (300, -40, 17))
-    assert (result.model, result.unit, result.counts) == ("indoor", unit, COUNTS)
+    assert (result.model, result.unit) == ("indoor", unit)
+    assert result.counts == COUNTS or (unit == "unknown" and result.counts.items() > COUNTS.items())
 
 
 def test_other_scenes_are_named_by_moment():

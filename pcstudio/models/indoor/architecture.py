@@ -18,5 +18,5 @@ class IndoorSettings(Architecture):
     """The power of the answer from shape alone, against 1 for that from true size."""
     room_weight: float = Field(0.5, ge=0, le=1)
     """In a room, the share of the answer that comes from the object's surroundings."""
-    fragment_weight: float = Field(1.0, ge=0)
-    """How much the chance that a piece is no whole object counts towards "other"."""
+    doubt_weight: float = Field(1.0, ge=0)
+    """How much the chance that a piece is not one whole object of its best class counts towards "other"."""

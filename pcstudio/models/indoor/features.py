@@ -44,11 +44,16 @@ def boxed(points: Tensor, counts: Tensor) -> Boxed:
     spread = spread.clamp(min=0) + 1e-8
     texture = torch.stack([3 * spread[..., 0] / spread.sum(-1), spread[..., 1] / spread[..., 2]], -1).sqrt()
 
-    turn = _box_heading(chosen)
-    local = _turned(chosen, turn)
-    low, high = local.aminmax(dim=1, keepdim=True)
     area = distances[..., -1].square().median(1).values * counts / 3.2
-    return Boxed(local - (low + high) / 2, _turned(axes[..., 0], turn), texture, area.log()[:, None] / 2)
+    return in_box(chosen, axes[..., 0], texture, area.log()[:, None] / 2)
+
+
+def in_box(points: Tensor, normals: Tensor, texture: Tensor, area: Tensor) -> Boxed:
+    """The fields of a `Boxed`, at any heading and origin, brought into its frame."""
+    heading = _box_heading(points)
+    local = turned(points, heading)
+    low, high = local.aminmax(dim=1, keepdim=True)
+    return Boxed(local - (low + high) / 2, turned(normals, heading), texture, area)
 
 
 def _box_heading(points: Tensor) -> Tensor:
@@ -62,7 +67,8 @@ def _box_heading(points: Tensor) -> Tensor:
     return tried.gather(1, torch.where(lengths >= widths, lengths * (widths + 1e-3), math.inf).argmin(1, keepdim=True))
 
 
-def _turned(vectors: Tensor, heading: Tensor) -> Tensor:
+def turned(vectors: Tensor, heading: Tensor) -> Tensor:
+    """(B, N, 3) vectors in the frame whose x axis has this (B, 1) heading."""
     x, y, z = vectors.unbind(-1)
     return torch.stack([x * heading.cos() + y * heading.sin(), y * heading.cos() - x * heading.sin(), z], -1)
 

@@ -17,7 +17,7 @@ MIRRORS = ((1, 1, 1), (1, -1, 1), (-1, 1, 1), (-1, -1, 1))
 """A box does not say which way its object faces, so the answer is the mean over these."""
 SHAPE_CLASSES = 40
 RADII = (0.04, 2.5)
-"""The RMS radius of anything that stands in a room, in metres. Outside it, every class is as likely."""
+"""The RMS radius of anything that stands in a room, in metres. Outside it, or on its side, an object is unsure."""
 
 
 class Features(NamedTuple):
@@ -80,6 +80,7 @@ class Indoor(Network):
         self.moment = Moment(MomentSettings(), SHAPE_CLASSES).requires_grad_(False)
         self.by_shape = nn.Linear(SHAPE_CLASSES, classes)
         self.by_size = TrueSize(classes)
+        self.upright = nn.Sequential(nn.BatchNorm1d(MEASURES, affine=False), _mlp(MEASURES), nn.Linear(128, 1))
         self.register_buffer("temperature", torch.ones(1))
 
     def features(self, batch: Batch) -> Features:
@@ -101,10 +102,12 @@ class Indoor(Network):
         logits = by_size.mean(0) + self.settings.shape_weight * self.by_shape(answers)
         share = self.settings.room_weight * lift.isfinite()
         logits = (1 - share) * logits / self.temperature + share * votes
-        furniture = (radii > RADII[0]) & (radii < RADII[1])
-        probabilities = whole * (logits * torch.where(furniture, 1, 0.02)[:, None]).softmax(1)
-        # A fragment of a chair is no chair. The last class is "other".
-        probabilities = probabilities + F.pad((1 - whole) * self.settings.fragment_weight, (logits.shape[1] - 1, 0))
+        upright = torch.where(lift.isfinite(), 1, self.upright(described(shape, lift)[1]).sigmoid())
+        readable = (upright * ((radii > RADII[0]) & (radii < RADII[1]))[:, None]).clamp(min=0.01)
+        probabilities = whole * (readable * logits.softmax(1) + (1 - readable) / logits.shape[1])
+        # A fragment of a chair is no chair. Doubt of a split's piece goes to the last class, "other".
+        doubt = (1 - probabilities.amax(1, keepdim=True)) * (whole < 1)
+        probabilities = probabilities + F.pad(self.settings.doubt_weight * doubt, (logits.shape[1] - 1, 0))
         return NetworkOutput((probabilities + 1e-9).log(), torch.cat([size_hidden, shape_hidden], 1))
 
     def losses(self, batch: Batch, features: Features, labels: Tensor | None) -> Losses:
