@@ -68,7 +68,7 @@ class Confusion(QWidget):
         for other, matrix in enumerate(self.matrices):
             matrix.mark((true, said) if other == number else None)
         middle = self.matrices[number].cell_area(true, said).center().toPoint()
-        self._scrolls[number].ensureVisible(middle.x(), middle.y())
+        self._scrolls[number].ensureVisible(middle.x(), middle.y(), 110, 110)
         self._offer_mistakes(number)
         self.caption.setText(f"{title}: {len(chosen)}")
         self._ids = []

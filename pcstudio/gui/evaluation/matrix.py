@@ -69,6 +69,8 @@ class Matrix(QWidget):
         """Cells can be a few pixels wide, so one with objects in it draws a near miss to itself."""
         first = self._first_cell()
         x, y = (point.x() - first.left()) / first.width(), (point.y() - first.top()) / first.height()
+        if point.x() + self.x() < first.left() or point.y() + self.y() < first.top():
+            return None  # on the names
         places = {label: at for at, label in enumerate(self._columns)}
 
         def distance(cell: tuple[int, int]) -> float:
@@ -100,6 +102,9 @@ class Matrix(QWidget):
             return True
         return super().event(event)
 
+    def moveEvent(self, event: object) -> None:
+        self.update()
+
     def paintEvent(self, event: object) -> None:
         colors, first, line = theme.colors(), self._first_cell(), self.fontMetrics().height()
         whole = QRectF(first.left(), first.top(), first.width() * len(self._columns), first.height() * len(self._sizes))
@@ -127,9 +132,14 @@ class Matrix(QWidget):
             fitted = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
             painter.drawText(area, side | middle | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine, fitted)
 
+        # The names stay in sight while the cells scroll under them.
+        left, top, ground = -self.x(), -self.y(), QColor(theme.colors().panel)
+        painter.fillRect(QRectF(left, 0, first.left(), self.height()), ground)
         for true in self._sizes if first.left() > margin else ():
-            area = QRectF(0, first.top() + true * first.height(), first.left() - 5, first.height())
+            area = QRectF(left, first.top() + true * first.height(), first.left() - 5, first.height())
             write(area, self._names[true], Qt.AlignmentFlag.AlignRight)
+        painter.translate(0, top)
+        painter.fillRect(QRectF(0, 0, self.width(), first.top()), ground)
         lying = first.top() <= margin and first.width() >= 36
         for at, said in enumerate(self._columns if lying else ()):
             write(QRectF(first.left() + at * first.width(), 0, first.width() - 2, margin), self._names[said], _CENTRED)
@@ -139,5 +149,6 @@ class Matrix(QWidget):
         for at, said in enumerate(self._columns if first.top() > margin else ()):
             area = QRectF(5 - first.top(), first.left() + at * first.width(), first.top() - 5, first.width())
             write(area, self._names[said], Qt.AlignmentFlag.AlignLeft)
+        painter.fillRect(QRectF(-first.top(), left, first.top(), first.left()), ground)
         if first.left() <= margin:
             write(QRectF(-whole.bottom(), 0, whole.height(), margin), "True class", _CENTRED)
