@@ -99,6 +99,7 @@ class Context:
         self.monitor = Monitor(report, request=check)
 
     def model(self, name: str) -> "Model":
+        """Loaded again once its weights have changed."""
         from pcstudio.models.folder import load_model
 
         return self._caches.models.get((name, model_stamp(name)), lambda: load_model(name))
@@ -111,9 +112,11 @@ class Context:
         return cache.get(_version(source), lambda: self._read(source, size).with_unit(source.unit), 2 * size)
 
     def cloud(self, source: Source) -> Cloud:
+        """In metres, if its unit is known."""
         return self.original(source).in_lengths()
 
     def shape(self, source: Source, model: "Model") -> "PreparedCloud":
+        """The points that this model reads."""
         key = (_version(source), model.card.preparation.points)
         return self._caches.shapes.get(key, lambda: model.prepare(self.cloud(source)))
 

@@ -82,7 +82,7 @@ class Classified(Message):
     thumbnail: bytes
 
 
-class Reading(Message):
+class RowReading(Message):
     """What came of one row. `stamp` is None where its file has gone."""
 
     id: str

@@ -30,7 +30,7 @@ class WarmUp(Request[replies.Readiness], module="classify"):
     model: str
 
 
-class Classify(Request[list[replies.Reading]], module="classify"):
+class Classify(Request[list[replies.RowReading]], module="classify"):
     """Reads and classifies rows. The readings come in parts."""
 
     model: str

@@ -56,6 +56,7 @@ class Cache:
             yield page
 
     def keep(self, key: str, answers: Iterable[tuple[Entry, Result, np.ndarray]]) -> None:
+        """Answers for rows that are only browsed are not kept."""
         rows = [
             (key, entry.id, json.dumps([entry.stamp, entry.facts, result]), embedding.astype("<f4").tobytes())
             for entry, result, embedding in answers
@@ -64,10 +65,12 @@ class Cache:
         self._write("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)
 
     def thumbnail(self, id: str) -> bytes | None:
+        """A PNG, which may not have been written yet."""
         png = self._fresh.get(id) or self._unsaved.get(id)
         return png or next((row[0] for row in self._read("SELECT png FROM thumbnails WHERE id = ?", id)), None)
 
     def keep_thumbnail(self, entry: Entry, png: bytes) -> None:
+        """In memory only, for a row that is only browsed."""
         if entry.transient or not self._database:
             self._unsaved[entry.id] = png
             return
@@ -77,6 +80,7 @@ class Cache:
         self._write("INSERT OR REPLACE INTO thumbnails VALUES (?, ?)", [(entry.id, png)])
 
     def forget(self, ids: list[str]) -> None:
+        """These objects' thumbnails, and their answers under every key."""
         for id in ids:
             self._fresh.pop(id, None)
             self._unsaved.pop(id, None)
@@ -84,9 +88,11 @@ class Cache:
             self._write(f"DELETE FROM {table} WHERE id = ?", [(id,) for id in ids])
 
     def forget_key(self, key: str) -> None:
+        """Every answer of one model and its settings."""
         self._write("DELETE FROM answers WHERE key = ?", [(key,)])
 
     def close(self) -> None:
+        """Deletes the file if it has proved damaged."""
         if self._database:
             self._database.close()
             self._database = None

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pcstudio.errors import ModelError
-from pcstudio.inference.replies import Direction, Reading, Result, Row
+from pcstudio.inference.replies import Direction, Result, Row, RowReading
 from pcstudio.models.card import model_stamp
 from pcstudio.settings.names import DEFAULT_MODEL, SHIPPED_MODELS, SIGNED_AXES, UNITS, SignedAxis, Unit
 from pcstudio.workspace.cache import Cache
@@ -103,16 +103,19 @@ class ClassifiedCollection(Collection):
         return Row(id, source, entry.up or self.up, entry.name, label, "" if namer == self.model else namer)
 
     def is_scene(self, id: str) -> bool:
+        """It has been split, or looks like a scene and the user has not said otherwise."""
         entry = self.entries[id]
         return id in self._children or (entry.facts is not None and entry.facts.scene and not entry.whole)
 
     def set_scene(self, id: str, scene: bool) -> None:
+        """False is the user's word that it is one object."""
         self.entries[id].whole = not scene
         self._store.save([self.entries[id]], "place")
         self.changed.emit([id])
         self.answered.emit([id])
 
     def is_answered(self, id: str) -> bool:
+        """Whether it has an embedding under the present model, even if it has no class."""
         return id in self._answers.results
 
     def told_up(self, id: str) -> tuple[Direction | None, bool]:
@@ -121,10 +124,12 @@ class ClassifiedCollection(Collection):
         return (result.up, result.stood_up) if result else (None, False)
 
     def model_result(self, id: str) -> Result | None:
+        """As `result`, but never a taught one."""
         result = self._answers.results.get(id)
         return result if result and result.top and not self.is_scene(id) else None
 
     def result(self, id: str) -> Result | None:
+        """What the row shows. None for a scene, and for an object that has no class yet."""
         if self._overrides is not None and id in self._overrides and id in self._answers.results:
             return None if self.is_scene(id) else self._overrides[id]
         return self.model_result(id)
@@ -134,21 +139,24 @@ class ClassifiedCollection(Collection):
         return id in self.entries and not self.entries[id].label and bool((result := self.result(id)) and result.unsure)
 
     def unsure_count(self) -> int:
+        """Of all objects, listed or not."""
         results = self._answers.results if self._overrides is None else self._overrides
         return sum(1 for id, result in results.items() if result.unsure and self.is_unsure(id))
 
     def embeddings(self, ids: Iterable[str] | None = None) -> tuple[Ids, np.ndarray]:
+        """Those of these ids, or of all, that are answered and no scenes, with a row each."""
         wanted = self.entries if ids is None else ids
         return self._answers.embeddings(id for id in wanted if id in self.entries and not self.is_scene(id))
 
     def similar(self, id: str, count: int) -> list[tuple[str, float]]:
+        """The nearest other objects, with their cosine similarity."""
         return [pair for pair in self._answers.similar(id, 4 * count) if not self.is_scene(pair[0])][:count]
 
     def thumbnail(self, id: str) -> bytes | None:
         """A PNG."""
         return self._cache.thumbnail(id)
 
-    def record(self, readings: Iterable[Reading]) -> None:
+    def record(self, readings: Iterable[RowReading]) -> None:
         """Takes in what the inference process found."""
         touched, answers, data_sets = [], [], []
         for reading in readings:
@@ -191,6 +199,7 @@ class ClassifiedCollection(Collection):
             yield
 
     def set_missing(self, ids: Ids, missing: bool) -> None:
+        """Their labels and answers stay."""
         for id in ids:
             self.entries[id].missing = missing
         self.changed.emit(ids)
@@ -215,11 +224,13 @@ class ClassifiedCollection(Collection):
         self.overridden.emit()
 
     def set_flags(self, owner: str, flags: Mapping[str, str]) -> None:
+        """Warnings by id, in place of the ones that this owner set before."""
         touched = {*self._flags.get(owner, ()), *flags}
         self._flags[owner] = flags
         self.changed.emit([id for id in touched if id in self.entries])
 
     def flags(self, id: str) -> list[str]:
+        """The warnings on this row."""
         return [flags[id] for flags in self._flags.values() if id in flags]
 
     def _ask(self, model: str | None, up: SignedAxis | None, unit: Unit | None) -> None:

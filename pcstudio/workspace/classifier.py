@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from pcstudio.inference.client import CRASHED, Client
 from pcstudio.inference.messages import Priority
-from pcstudio.inference.replies import Reading
+from pcstudio.inference.replies import RowReading
 from pcstudio.inference.requests import Classify
 from pcstudio.inference.source import stamp_of
 from pcstudio.workspace.signal import Signal
@@ -36,6 +36,7 @@ class Classifier:
 
     @property
     def remaining(self) -> int:
+        """Objects that are waiting or under way."""
         return len(self._waiting) + sum(map(len, self._batches.values()))
 
     def enqueue(self, ids: Iterable[str]) -> None:
@@ -66,6 +67,7 @@ class Classifier:
         self._feed()
 
     def pause(self) -> None:
+        """Batches that are under way go back to the queue's front."""
         self.paused = True
         self.switched.emit()
         for call in list(self._batches):
@@ -74,11 +76,13 @@ class Classifier:
         self._feed()
 
     def resume(self) -> None:
+        """Carries on after `pause`."""
         self.paused = False
         self.switched.emit()
         self._feed()
 
     def clear(self) -> None:
+        """Empties the queue, and ignores the replies that are on their way."""
         self._waiting.clear()
         self.withdraw(set().union(*self._batches.values()))
 
@@ -104,7 +108,7 @@ class Classifier:
         workspace = self._workspace
         rows = [workspace.row(id) for id in ids]
 
-        def received(readings: list[Reading]) -> None:
+        def received(readings: list[RowReading]) -> None:
             batch = self._batches[call]
             wanted = [reading for reading in readings if reading.id in batch]
             batch.difference_update(reading.id for reading in wanted)
@@ -112,14 +116,14 @@ class Classifier:
             workspace.record(wanted)
             self.progressed.emit()
 
-        def finished(readings: list[Reading]) -> None:
+        def finished(readings: list[RowReading]) -> None:
             received(readings)
             self._batches.pop(call, None)
             self._feed()
 
         def failed(text: str) -> None:
             if text == CRASHED and len(ids) == 1:
-                finished([Reading(ids[0], stamp_of(rows[0].source.path), text)])
+                finished([RowReading(ids[0], stamp_of(rows[0].source.path), text)])
                 return
             unfinished = self._batches.pop(call)
             self._put_back(unfinished)

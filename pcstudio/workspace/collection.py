@@ -57,9 +57,11 @@ class Collection:
         """In order of first use; the first nine are on the number keys."""
 
     def setting(self, key: str, default: Any = None) -> Any:
+        """The project's own, or the user's preference in every project."""
         return self._holder(key).settings.get(key, default)
 
     def set_setting(self, key: str, value: Any) -> None:
+        """The value must be one that JSON holds."""
         self._holder(key).save_setting(key, value)
 
     def settings_under(self, prefix: str) -> dict[str, Any]:
@@ -77,6 +79,7 @@ class Collection:
         self._preferences.close()
 
     def find(self, source: Source) -> Entry | None:
+        """The entry that reads this source, if there is one."""
         return self._by_source.get(source)
 
     def reads(self, path: Path) -> bool:
@@ -86,9 +89,11 @@ class Collection:
         return path.exists() and any(other.exists() and other.samefile(path) for other in namesakes)
 
     def children(self, id: str) -> Ids:
+        """The ids of a scene's objects, in the order of their arrival."""
         return list(self._children.get(id, ()))
 
     def has_children(self, id: str) -> bool:
+        """Whether it is a scene that has been split."""
         return id in self._children
 
     def add(self, entries: Iterable[Entry]) -> Ids:
@@ -152,6 +157,7 @@ class Collection:
         return here != there
 
     def discard(self, ids: Iterable[str]) -> None:
+        """As `remove`, as one undo step."""
         if gone := self.remove(ids):
             text = "Remove object" if len(gone) == 1 else f"Remove {len(gone):,} objects"
             self.history.push(text, lambda: self.remove(entry.id for entry in gone), lambda: self.add(gone))

@@ -61,6 +61,7 @@ class Database:
         self._writer.start()
 
     def read(self, query: str, *parameters: object) -> Iterator[Any]:
+        """Queued writes are not seen until `flush`."""
         return self._reader.execute(query, parameters)
 
     def write(self, statement: str, rows: Rows) -> None:
@@ -75,6 +76,7 @@ class Database:
             return self._saved.wait_for(lambda: not self._unsaved, _FLUSH_SECONDS)
 
     def close(self) -> None:
+        """Waits for the queued writes."""
         self._writes.put(None)
         self._writer.join()
         self._reader.close()

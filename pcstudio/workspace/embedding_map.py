@@ -9,7 +9,7 @@ import numpy as np
 from pcstudio.inference.replies import Axes
 from pcstudio.inference.requests import EmbedRotations, FindAxes, RunTsne
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.layout import Layout
+from pcstudio.workspace.layout import MapLayout
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.signal import Signal
 
@@ -24,7 +24,7 @@ class EmbeddingMap:
     """Call `update` a moment after `stale`, for as long as the map is on screen."""
 
     def __init__(self, session: Session) -> None:
-        self.layout: Layout | None = None
+        self.layout: MapLayout | None = None
         self.ids: Ids = []
         self.places = np.empty((0, 2), np.float32)
         self.rows: dict[str, int] = {}
@@ -58,6 +58,7 @@ class EmbeddingMap:
 
     @property
     def busy(self) -> bool:
+        """Whether any object has yet to find its place."""
         return bool(self._waiting or self._placing or self._client.awaits(FindAxes, RunTsne))
 
     @property
@@ -67,13 +68,16 @@ class EmbeddingMap:
 
     @property
     def wants_backdrop(self) -> bool:
+        """Whether the model's own classes are shown: as the user says, or else when objects are few."""
         return len(self._workspace.entries) < FEW if self._backdrop is None else self._backdrop
 
     def set_backdrop(self, shown: bool) -> None:
+        """Lays the map out again."""
         self._backdrop = shown
         self.lay_out()
 
     def set_method(self, method: Method) -> None:
+        """Going back to PCA is immediate."""
         self._method = method
         self._stop_tsne()
         if self.layout and method == "PCA":
@@ -98,10 +102,12 @@ class EmbeddingMap:
                 self._client.send(EmbedRotations(workspace.row(id).source, workspace.model), found, latest=True)
 
     def lay_out(self) -> None:
+        """Has the next `update` find new axes."""
         self._outdated = True
         self.stale.emit()
 
     def update(self) -> None:
+        """Starts whatever is due: new axes, or placing the next objects."""
         count = len(self._workspace.entries)
         if not self._session.busy:
             # A folder that dwarfs the map makes a new one; a few files land on the old one.
@@ -126,13 +132,13 @@ class EmbeddingMap:
 
         def found(reply: Axes) -> None:
             self._examples, self._example_names = reply.examples, reply.names
-            self._adopt(layout := Layout(reply.mean, reply.spread, reply.axes))
+            self._adopt(layout := MapLayout(reply.mean, reply.spread, reply.axes))
             if self.method == "t-SNE":
                 self._run_tsne(layout, layout.reduce(np.vstack([embeddings, self._examples])))
 
         self._client.send(FindAxes(workspace.model, embeddings, self.wants_backdrop), found, latest=True)
 
-    def _run_tsne(self, layout: Layout, anchors: np.ndarray) -> None:
+    def _run_tsne(self, layout: MapLayout, anchors: np.ndarray) -> None:
         def done(places: np.ndarray) -> None:
             self.progressed.emit(0, 0)
             self._adopt(replace(layout, anchors=anchors, places=places))
@@ -147,13 +153,13 @@ class EmbeddingMap:
         self._client.cancel(RunTsne)
         self.progressed.emit(0, 0)
 
-    def _adopt(self, layout: Layout) -> None:
+    def _adopt(self, layout: MapLayout) -> None:
         """The old picture stays until the first of the new one is ready."""
         self.layout, self._fresh = layout, True
         self._waiting = dict.fromkeys(self._workspace.entries)
         self.stale.emit()
 
-    def _place(self, layout: Layout) -> None:
+    def _place(self, layout: MapLayout) -> None:
         for id in (asked := list(islice(self._waiting, _PLACED_AT_ONCE))):
             del self._waiting[id]
         ids, embeddings = self._workspace.embeddings(asked)

@@ -30,9 +30,11 @@ class History:
 
     @property
     def redo_text(self) -> str:
+        """Empty where there is nothing to redo."""
         return self._undone[-1].text if self._undone else ""
 
     def do(self, text: str, redo: Callable[[], object], undo: Callable[[], object]) -> None:
+        """Takes a step and records it."""
         redo()
         self.push(text, redo, undo)
 

@@ -56,6 +56,7 @@ class Inspection:
 
     @property
     def shows_subject(self) -> bool:
+        """False while a scene is pinned, or the subject's points are on their way."""
         return self.shown is not None and self.shown.id == self._subject
 
     @property
@@ -70,6 +71,7 @@ class Inspection:
         return workspace.override_model or (workspace.model_of(self._subject) if self._subject else workspace.model)
 
     def pin(self, id: str | None) -> None:
+        """Keeps showing this object, whichever row is current; None ends that."""
         self._pinned = id
         self._follow()
 
@@ -83,6 +85,8 @@ class Inspection:
         self._try(replace(self.perturbation, rotation=rotation, upright=False), seed)
 
     def stand_upright(self) -> None:
+        """Turns the predicted up direction onto z."""
+
         def stand(up: np.ndarray) -> None:
             self._try(replace(self.perturbation, rotation=stand_upright(up), upright=True))
 
@@ -90,9 +94,11 @@ class Inspection:
             self._client.send(requests.PredictUp(*self.question()), stand, priority=Priority.URGENT, latest=True)
 
     def damage(self, thin: float, jitter: float, cut: float) -> None:
+        """Keeps the rotation; see `Perturbation`."""
         self._try(replace(self.perturbation, thin=thin, jitter=jitter, cut=cut), self.seed)
 
     def reset(self) -> None:
+        """Back to the file as it is."""
         self._try(Perturbation())
 
     def up_of(self, id: str) -> np.ndarray | None:

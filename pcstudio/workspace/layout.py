@@ -8,7 +8,7 @@ NEIGHBOURS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class MapLayout:
     """A projection by principal axes, and optionally by t-SNE's anchors."""
 
     mean: np.ndarray
@@ -20,6 +20,7 @@ class Layout:
     places: np.ndarray | None = None
 
     def reduce(self, embeddings: np.ndarray) -> np.ndarray:
+        """(n, k) coordinates along the principal axes."""
         z = (embeddings - self.mean) / self.spread
         return z @ self.axes / np.sqrt(np.einsum("nd,nd->n", z, z) + 1e-6)[:, None]
 

@@ -18,6 +18,7 @@ class ResultIndex:
         self._norms = np.empty(0, np.float32)
 
     def put(self, id: str, result: Result, embedding: np.ndarray) -> None:
+        """Replaces an earlier result of this object."""
         self.results[id] = result
         if (row := self._rows.setdefault(id, len(self._ids))) == len(self._ids):
             self._ids.append(id)
@@ -35,6 +36,7 @@ class ResultIndex:
             self._matrix, self._norms = matrix, norms
 
     def drop(self, id: str) -> None:
+        """The last row fills the gap."""
         if self.results.pop(id, None) is None:
             return
         row, last = self._rows.pop(id), self._ids.pop()
@@ -43,6 +45,7 @@ class ResultIndex:
             self._matrix[row], self._norms[row] = self._matrix[len(self._ids)], self._norms[len(self._ids)]
 
     def embeddings(self, ids: Iterable[str]) -> tuple[list[str], np.ndarray]:
+        """Those of these ids that are here, with a row each."""
         known = [id for id in ids if id in self._rows]
         return known, self._matrix[[self._rows[id] for id in known]]
 

@@ -48,6 +48,7 @@ class RowFilter:
 
     @property
     def filters(self) -> bool:
+        """Whether it can leave any object out."""
         return bool(self.search.strip()) or self.status != "All" or self.subset is not None
 
     @property
@@ -56,6 +57,7 @@ class RowFilter:
         return bool(self.search.strip()) or self.status != "All" or self.sort not in ("added", "name")
 
     def passing(self, workspace: ClassifiedCollection, entries: list[Entry]) -> list[Entry]:
+        """Those that it lets through, in the order given."""
         if self.subset is not None:
             entries = [entry for entry in entries if entry.id in self.subset]
         if self.status != "All":
@@ -66,6 +68,7 @@ class RowFilter:
         return entries
 
     def ids(self, workspace: ClassifiedCollection) -> list[str]:
+        """The table's rows: filtered, sorted, and with a scene's objects under it."""
         entries = self._sorted(workspace, self.passing(workspace, list(workspace.entries.values())))
         ids = [entry.id for entry in entries]
         # A ranking runs across scenes; in the other orders, objects stay under their scene.

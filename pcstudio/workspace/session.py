@@ -67,9 +67,11 @@ class Session:
 
     @property
     def busy(self) -> bool:
+        """Whether files are being opened or classified."""
         return bool(self._opening or self._chores or (self.classifier.remaining and not self.classifier.paused))
 
     def pump(self) -> None:
+        """Takes in replies and does queued work, for a few hundredths of a second at most."""
         deadline = time.monotonic() + _SLICE_SECONDS
         try:
             while self.workspace.complaints:
@@ -88,6 +90,7 @@ class Session:
                 self.wake()
 
     def close(self) -> None:
+        """Saves the workspace, and leaves the inference process to the next session."""
         self.wake = lambda: None
         self._chores.clear()
         self.client.withdraw_all()
@@ -162,6 +165,7 @@ class Session:
         self._start(self._adding(entries, then, show=False))
 
     def relocate(self, folder: Path) -> None:
+        """Looks for the missing files in this folder."""
         lost = _lost(entry for entry in self.workspace.entries.values() if entry.missing)
 
         def found(moved: dict[str, str]) -> None:

@@ -28,6 +28,7 @@ class Workspace(ClassifiedCollection):
         self.changed.connect(self._notice_current)
 
     def select(self, ids: Iterable[str], current: str | None = None) -> None:
+        """`current` is the one on screen. Unless it is given, it stays if it is among them, or is the first."""
         known = [id for id in ids if id in self.entries]
         selected = frozenset(known)
         if current not in self.entries:
@@ -39,9 +40,11 @@ class Workspace(ClassifiedCollection):
 
     @property
     def subset(self) -> frozenset[str] | None:
+        """The ids that the table is limited to, such as a lasso's; None for all."""
         return self.row_filter.subset
 
     def set_subset(self, ids: Iterable[str] | None, title: str = "Selection") -> None:
+        """`title` names it above the table."""
         self.row_filter.subset, self.row_filter.subset_title = (None, "") if ids is None else (frozenset(ids), title)
         if self.quoted:
             self.quote({})
@@ -53,24 +56,30 @@ class Workspace(ClassifiedCollection):
         self.changed.emit([id for id in touched if id in self.entries])
 
     def result(self, id: str) -> Result | None:
+        """A quoted answer comes first."""
         return self.quoted.get(id) or super().result(id)
 
     def set_filter(self, search: str, status: str) -> None:
+        """`status` is a key of `STATUSES`."""
         self.row_filter.search, self.row_filter.status = search, status
         self.filter_changed.emit()
 
     def set_sort(self, sort: Sort, descending: bool = False) -> None:
+        """Rows without a value come last either way."""
         self.row_filter.sort, self.row_filter.descending = sort, descending
         self.filter_changed.emit()
 
     def set_collapsed(self, id: str, collapsed: bool) -> None:
+        """Folds a scene's objects away under it."""
         (self.row_filter.collapsed.add if collapsed else self.row_filter.collapsed.discard)(id)
         self.filter_changed.emit()
 
     def listed(self) -> Ids:
+        """The table's rows, in order."""
         return self.row_filter.ids(self)
 
     def matches(self, id: str) -> bool:
+        """Whether the filter lets this object through."""
         return bool(self.row_filter.passing(self, [self.entries[id]]))
 
     def _deselect(self, ids: Ids) -> None:

@@ -82,6 +82,7 @@ class Store:
         self._write(f"INSERT INTO objects VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO {change}", rows)
 
     def save_readings(self, entries: Iterable[Entry]) -> None:
+        """What was read from the files. It brings back no row that another window has removed."""
         rows = ((_reading(entry), entry.id) for entry in entries if not entry.transient)
         self._write("UPDATE objects SET reading = ? WHERE id = ?", rows)
 

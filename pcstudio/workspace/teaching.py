@@ -46,6 +46,7 @@ class TeachSession:
 
     @property
     def busy(self) -> bool:
+        """Whether the fit on screen is behind the labels."""
         return self._fitting or self._outdated
 
     @property
@@ -62,13 +63,16 @@ class TeachSession:
         return [group for group in groups if group and not any(entries[id].label for id in group)]
 
     def start(self) -> None:
+        """Also after a restart, until `stop`."""
         self._switch(True)
 
     def stop(self) -> None:
+        """The rows show the picked model's answers again, and keep their labels."""
         self._switch(False)
         self._client.send(requests.Forget())
 
     def close(self) -> None:
+        """Deletes the draft."""
         self._turn += 1
         if self._drafts:
             self._drafts.cleanup()
@@ -78,6 +82,7 @@ class TeachSession:
         return self._workspace.setting(f"teaching:{cue}")
 
     def choose(self, cue: Cue, used: bool | None) -> None:
+        """Whether real size or the up axis counts; None leaves it to the examples."""
         self._workspace.set_setting(f"teaching:{cue}", used)
         self._touch(relabelled=True)
 
@@ -87,6 +92,7 @@ class TeachSession:
         self._save_if_fitted()
 
     def update(self) -> None:
+        """Sends what the inference process lacks, and then asks for a refit."""
         # A new label supersedes a refit; a stream of new objects waits for it, or none would ever finish.
         if not self._outdated or (self._fitting and not self._relabelled):
             return

@@ -3,7 +3,7 @@ import pytest
 
 from pcstudio.embeddings.groups import find_groups
 from pcstudio.embeddings.projection import principal_axes, tsne
-from pcstudio.workspace.layout import Layout
+from pcstudio.workspace.layout import MapLayout
 
 
 def blobs(count, classes=4, seed=0):
@@ -14,9 +14,9 @@ def blobs(count, classes=4, seed=0):
 
 def test_tsne_parts_classes_and_a_new_object_lands_among_its_own():
     embeddings, labels = blobs(120)
-    flat = Layout(*principal_axes(embeddings))
+    flat = MapLayout(*principal_axes(embeddings))
     anchors = flat.reduce(embeddings)
-    layout = Layout(flat.mean, flat.spread, flat.axes, anchors, places := tsne(anchors))
+    layout = MapLayout(flat.mean, flat.spread, flat.axes, anchors, places := tsne(anchors))
     np.testing.assert_allclose(layout.place(embeddings), places, atol=1e-3)
     newcomers, truth = blobs(40, seed=1)
     centres = np.stack([places[labels == label].mean(0) for label in range(4)])
@@ -27,7 +27,7 @@ def test_tsne_parts_classes_and_a_new_object_lands_among_its_own():
 @pytest.mark.parametrize("identical", [False, True])
 def test_a_handful_of_objects_have_places(count, identical):
     embeddings = blobs(count)[0] * (not identical)
-    assert np.isfinite(tsne(Layout(*principal_axes(embeddings)).reduce(embeddings))).all()
+    assert np.isfinite(tsne(MapLayout(*principal_axes(embeddings)).reduce(embeddings))).all()
     assert sum(map(len, find_groups(embeddings))) <= count
 
 

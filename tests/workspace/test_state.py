@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.region import Region
-from pcstudio.inference.replies import Classified, Facts, Reading, Result
+from pcstudio.inference.replies import Classified, Facts, Result, RowReading
 from pcstudio.inference.source import Source
 from pcstudio.workspace.export import table_rows
 from pcstudio.workspace.objects import Entry
@@ -27,7 +27,7 @@ def put(workspace, name, label="chair", confidence=0.9, unsure=False, scene=Fals
     (id,) = workspace.add([Entry(Source(f"/{name}"), name, **fields)])
     facts = Facts(100, False, (1, 1, 1), 1.0, scene)
     result = Result(label, confidence, unsure, ((label, confidence),))
-    workspace.record([Reading(id, (1, 1), Classified(facts, result, np.ones(4), b""))])
+    workspace.record([RowReading(id, (1, 1), Classified(facts, result, np.ones(4), b""))])
     return id
 
 

@@ -15,7 +15,7 @@ from pcstudio.geometry.rotation import Up, stand_upright
 from pcstudio.geometry.thumbnail import thumbnail
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up, explain
-from pcstudio.inference.replies import Classified, Facts, Reading, Result, Row
+from pcstudio.inference.replies import Classified, Facts, Result, Row, RowReading
 from pcstudio.inference.source import Source, Stamp, digest, stamp_of
 from pcstudio.models import kernels
 from pcstudio.models.device import device_name
@@ -67,7 +67,7 @@ def results_of(model: Model, objects: list[Examined]) -> list[tuple[Result, np.n
 
 
 @requests.Classify.handler
-def _classify(request: requests.Classify, context: Context) -> Generator[list[Reading], None, list[Reading]]:
+def _classify(request: requests.Classify, context: Context) -> Generator[list[RowReading], None, list[RowReading]]:
     model = context.model(request.model)
     stamps = {row.id: stamp_of(row.source.path) for row in request.rows}
 
@@ -82,7 +82,7 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
         except Exception as error:
             return _data_set_in(row.source, context) or explain(error)
 
-    readings: list[Reading] = []
+    readings: list[RowReading] = []
     for rows in _rounds(
         request.rows, stamps, min(model.network.clouds_at_once, _MOST_A_CORE) * torch.get_num_threads()
     ):
@@ -101,7 +101,7 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Re
             ]
         results = iter(answers)
         outcomes = (Classified(one[1], *next(results), one[2]) if isinstance(one, tuple) else one for one in found)
-        readings = [Reading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
+        readings = [RowReading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
     return readings
 
 
