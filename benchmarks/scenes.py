@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+import pcstudio
 from benchmarks.scene_scoring import overlaps, planes_and_dbscan, share_found
 from benchmarks.tools import best_seconds, command
 from pcstudio.formats.ply import write_ply
@@ -48,6 +49,8 @@ def measure() -> Iterator[tuple[str, float, str]]:
     yield from found(2)
     small, large = (fixed_scenes.dining_room(count).points for count in (50_000, MILLION // 2))
     yield "split a room, 50,000 points", best_seconds(partial(_split, small)), "s"
+    dense, model = fixed_scenes.dining_room(250_000).points, pcstudio.load_model("indoor")
+    yield "split and name a room, 250,000 points", best_seconds(partial(pcstudio.split, dense, model)), "s"
     yield "split a room, 0.5M points", (ours := best_seconds(partial(_split, large), 1)), "s"
     theirs = best_seconds(partial(planes_and_dbscan, large), 1)
     yield "speed against planes and DBSCAN, a room of 0.5M points", theirs / ours, "x"

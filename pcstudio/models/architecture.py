@@ -24,7 +24,7 @@ class Traits:
     distils: bool = False
     """Its features do not depend on its settings, so that one such model can be a teacher of another."""
     true_size: bool = False
-    """It reads metres and an object's place in its scene. Data sets hold neither, so it is taught but never trained."""
+    """It reads metres and an object's place in its scene. Training drops both, so it is taught but never trained."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ SCRAP_ODDS = -2.0
 """A piece too small to be an object goes to its likeliest neighbour, if that is at least this likely."""
 FINER, COARSER = 2, 0
 """In a room, pieces are also taken from so many stages before and after the one that the separation picks."""
-DOUBTFUL, DOUBTFUL_AREA = 0.25, 8
+DOUBTFUL, DOUBTFUL_AREA = 0.45, 8
 """A piece less likely than this to be a whole object needs this many times the least area, unless the user
 asks for more separation."""
 

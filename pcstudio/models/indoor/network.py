@@ -105,10 +105,18 @@ class Indoor(Network):
         upright = torch.where(lift.isfinite(), 1, self.upright(described(shape, lift)[1]).sigmoid())
         readable = (upright * ((radii > RADII[0]) & (radii < RADII[1]))[:, None]).clamp(min=0.01)
         probabilities = whole * (readable * logits.softmax(1) + (1 - readable) / logits.shape[1])
-        # A fragment of a chair is no chair. Doubt of a split's piece goes to the last class, "other".
-        doubt = (1 - probabilities.amax(1, keepdim=True)) * (whole < 1)
-        probabilities = probabilities + F.pad(self.settings.doubt_weight * doubt, (logits.shape[1] - 1, 0))
+        probabilities = torch.where(whole < 1, self._doubted(probabilities), probabilities)
         return NetworkOutput((probabilities + 1e-9).log(), torch.cat([size_hidden, shape_hidden], 1))
+
+    def _doubted(self, probabilities: Tensor) -> Tensor:
+        """For a piece that a split made. A fragment of a chair is no chair, so doubt goes to the last class, "other".
+
+        Real rooms are more cluttered than generated ones, so the confidence is then about squared.
+        """
+        classes, doubt = probabilities.shape[1], 1 - probabilities.amax(1, keepdim=True)
+        probabilities = F.normalize(probabilities + F.pad(self.settings.doubt_weight * doubt, (classes - 1, 0)), p=1)
+        confidence = probabilities.amax(1, keepdim=True)
+        return confidence * probabilities + (1 - confidence) / classes
 
     def losses(self, batch: Batch, features: Features, labels: Tensor | None) -> Losses:
         assert labels is not None
