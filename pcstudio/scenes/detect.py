@@ -37,9 +37,9 @@ def looks_like_scene(cloud: Cloud) -> bool:
 
 
 def _room_sized(points: np.ndarray) -> bool:
-    """In metres: larger than a bed or a car is, and smaller than a large building."""
+    """In metres: larger than a corner sofa or a car is, and smaller than a large building."""
     short, middle, long = np.sort(np.ptp(points, axis=0))
-    return bool(short > 0.7 and middle > 2.1 and 2.8 < long < 40)
+    return bool(short > 1.3 and middle > 2.1 and 2.8 < long < 40)
 
 
 def _has_floor(points: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from benchmarks.rooms import true_objects
 from pcstudio.formats import read
 from pcstudio.geometry import examples
 from pcstudio.geometry.cloud import Cloud
@@ -56,6 +57,12 @@ def test_a_room_of_few_points_is_a_scene(count, units):
 def test_an_object_of_few_points_is_no_scene_at_any_size(size):
     shapes = [surface_points(examples.generate(name), 2048)[0] for name in examples.NAMES]
     assert not any(looks_like_scene(Cloud(shape / np.ptp(shape, axis=0).mean() * size)) for shape in shapes)
+
+
+def test_scanned_furniture_of_few_points_is_no_scene(shared):
+    room = read(shared / "data/rooms/scene0000_00.ply")
+    instances = room.fields["instance"]
+    assert not any(looks_like_scene(Cloud(room.points[instances == number])) for number in true_objects(room))
 
 
 def test_an_object_on_its_patch_of_floor_is_no_scene():
