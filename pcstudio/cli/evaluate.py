@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Dataset, Device, Flag, Queue, Quiet, Units, Up
+from pcstudio.cli.options import Classes, Dataset, Device, Flag, PerClass, Queue, Quiet, Units, Up
 from pcstudio.settings.names import DEFAULT_MODEL
 
 
@@ -22,6 +22,8 @@ def evaluate(
     as_json: Annotated[Flag, Parameter(name="--json")] = False,
     up: Up = None,
     units: Units = None,
+    classes: Classes = "",
+    per_class: PerClass = None,
     device: Device = "auto",
     seed: int = 0,
     queue: Queue = True,
@@ -67,6 +69,8 @@ def evaluate(
         split=split,
         up=up,
         units=units,
+        classes=classes,
+        per_class=per_class,
         device=device,
         seed=seed,
     )

@@ -14,7 +14,13 @@ Up = Annotated[
 ]
 UpAxis = Annotated[SignedAxis | None, Parameter(allow_leading_hyphen=True)]
 Units = Annotated[Unit | None, Parameter(help="The unit of files that state none.")]
-Recipe = Annotated[str | None, Parameter(help="tuned (the default), paper, fine-tune, or a JSON file of settings.")]
+Classes = Annotated[str, Parameter(help="Only these classes, as in chair,table.", show_default=False)]
+PerClass = Annotated[
+    int | None, Parameter(help="At most so many objects of a class in each split; always the same ones.")
+]
+Recipe = Annotated[
+    str | None, Parameter(help="tuned (the default), paper, long, fine-tune, or a JSON file of settings.")
+]
 Epochs = Annotated[int | None, Parameter(help="Passes over the training objects.")]
 Assignments = Annotated[
     tuple[str, ...],

@@ -1,6 +1,19 @@
 from pathlib import Path
 
-from pcstudio.cli.options import Assignments, Dataset, Device, Epochs, Queue, Quiet, Recipe, Up, changes_of
+from pcstudio.cli.options import (
+    Assignments,
+    Classes,
+    Dataset,
+    Device,
+    Epochs,
+    PerClass,
+    Queue,
+    Quiet,
+    Recipe,
+    Units,
+    Up,
+    changes_of,
+)
 
 
 def study(
@@ -14,7 +27,11 @@ def study(
     assignments: Assignments = (),
     device: Device = "auto",
     seed: int = 0,
+    repeats: int = 1,
     up: Up = None,
+    units: Units = None,
+    classes: Classes = "",
+    per_class: PerClass = None,
     queue: Queue = True,
     quiet: Quiet = False,
 ) -> int:
@@ -27,14 +44,28 @@ def study(
     out
         A new folder for the runs and the table.
     seed
-        Of every run in the study.
+        Of each variant's first run.
+    repeats
+        Runs of each variant, with seeds that count up. The table gives their mean and its standard error.
     """
     from pcstudio.cli.display import job_monitor, print_results
     from pcstudio.jobs.requests import study_job
     from pcstudio.tasks.running import start
 
     changes = changes_of(assignments, epochs)
-    job = study_job(name, dataset, recipe=recipe, changes=changes, up=up, device=device, seed=seed)
+    job = study_job(
+        name,
+        dataset,
+        recipe=recipe,
+        changes=changes,
+        repeats=repeats,
+        up=up,
+        units=units,
+        classes=classes,
+        per_class=per_class,
+        device=device,
+        seed=seed,
+    )
     with job_monitor(quiet) as monitor:
         folder = start(job, out, monitor, queue)
     print_results(folder)

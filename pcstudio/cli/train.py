@@ -3,7 +3,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Assignments, Dataset, Device, Epochs, Flag, Queue, Quiet, Recipe, Units, Up, changes_of
+from pcstudio.cli.options import (
+    Assignments,
+    Classes,
+    Dataset,
+    Device,
+    Epochs,
+    Flag,
+    PerClass,
+    Queue,
+    Quiet,
+    Recipe,
+    Units,
+    Up,
+    changes_of,
+)
 from pcstudio.errors import UsageError
 from pcstudio.settings.names import DEFAULT_MODEL
 
@@ -26,6 +40,8 @@ def train(
     seed: int = 0,
     up: Up = None,
     units: Units = None,
+    classes: Classes = "",
+    per_class: PerClass = None,
     test: Flag = False,
     dry_run: Flag = False,
     as_json: Annotated[Flag, Parameter(name="--json")] = False,
@@ -68,6 +84,8 @@ def train(
         test=test,
         up=up,
         units=units,
+        classes=classes,
+        per_class=per_class,
         device=device,
         seed=seed,
     )

@@ -21,7 +21,9 @@ from pcstudio.settings.paths import cache_folder
 class PointCache:
     """One file a split. Losing it, or failing to write it, costs only time."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, partial: bool = False) -> None:
+        """A `partial` pass reads only some of the split's objects."""
+        self._partial = partial
         self._path = cache_folder() / "datasets" / f"{_digest(name)}.safetensors"
         # An upgrade may read or prepare points another way.
         sources = sorted(file for package in (formats, geometry) for file in Path(package.__path__[0]).glob("*.py"))
@@ -52,7 +54,7 @@ class PointCache:
         if self._used.keys() <= self._stored.keys():
             return
         # A pass that was cut short has not seen which of the stored objects are gone.
-        kept = self._stored | self._used if error_type else self._used
+        kept = self._stored | self._used if error_type or self._partial else self._used
         with suppress(OSError, SafetensorError, PcstudioError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(self._path) as temporary:

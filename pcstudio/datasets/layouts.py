@@ -7,9 +7,10 @@ from pcstudio.datasets.arrays import list_arrays, list_modelnet, list_scanobject
 from pcstudio.datasets.demo import list_demo
 from pcstudio.datasets.folders import list_folder, list_resampled
 from pcstudio.datasets.listing import Listing
+from pcstudio.datasets.subset import subset
 from pcstudio.errors import ReadError
 from pcstudio.settings.base import legible
-from pcstudio.settings.job import DEMO, DataUp
+from pcstudio.settings.job import DEMO, BaseJob, DataUp
 from pcstudio.settings.names import SignedAxis, Unit
 
 
@@ -43,6 +44,11 @@ def list_dataset(
     if up:
         return replace(listing, up=None if up == "unknown" else up, up_is_guessed=False)
     return replace(listing, up=likely_up) if likely_up and listing.up_is_guessed else listing
+
+
+def list_for(job: BaseJob, likely_up: SignedAxis | None = None) -> Listing:
+    """The part of its data set that a job asks for."""
+    return subset(list_dataset(job.dataset, job.up, likely_up, job.units), job.classes, job.per_class)
 
 
 def _recognise(path: Path, labelled: bool) -> Listing:

@@ -1,5 +1,6 @@
 """What a data set holds, known before any object is read."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,10 +60,17 @@ class Listing:
     """What else the user should know of how it was read."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """The class here of a name that a model may know it by."""
+    partial: bool = False
+    """Some of the data set's objects were left out on request."""
 
     @property
     def classes(self) -> tuple[str, ...]:
         return tuple(sorted({item.label for item in self.items} - {""}))
+
+
+def plain_class(name: str) -> str:
+    """A class's name without its case, and with spaces, hyphens and underscores alike."""
+    return re.sub(r"[\s_-]+", " ", name).casefold()
 
 
 def finite_cloud(rows: np.ndarray, name: str) -> Cloud:

@@ -78,9 +78,8 @@ def load_objects(
             shape = shape.turned(upright.T @ stand_upright(shape.up))
         return shape.points * shape.scale
 
-    with PointCache(
-        f"{listing.path}|{'+'.join(splits)}|{width}|{listing.units}|{listing.up_is_guessed and listing.up}"
-    ) as cache:
+    name = f"{listing.path}|{'+'.join(splits)}|{width}|{listing.units}|{listing.up_is_guessed and listing.up}"
+    with PointCache(name, listing.partial) as cache:
         for item in (monitor or Monitor()).track("Reading objects", wanted):
             try:
                 cloud = _stored(listing, item, width) if listing.spread else cache.get(item, prepared)

@@ -1,13 +1,12 @@
 """Evaluating models on a data set: which objects count, and how each model does on them."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pcstudio.datasets.duplicates import find_copies
-from pcstudio.datasets.layouts import list_dataset
-from pcstudio.datasets.listing import Listing
+from pcstudio.datasets.layouts import list_for
+from pcstudio.datasets.listing import Listing, plain_class
 from pcstudio.datasets.objects import POINTS, Objects, load_objects
 from pcstudio.datasets.splits import TRAINING_SPLITS, hold_out, load_training_data
 from pcstudio.errors import PcstudioError, UsageError
@@ -44,7 +43,7 @@ class _Candidate:
 def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
     """Scores each of the job's models on the same objects, under the same rotations."""
     # Files that do not say which way is up are taken to stand as the model's own did.
-    listing = list_dataset(job.dataset, job.up, read_card(job.models[0]).up, job.units)
+    listing = list_for(job, read_card(job.models[0]).up)
     if not listing.classes:
         raise PcstudioError(f"{listing.name} has no labels to score against: give each class a folder")
     if job.use_up and listing.up is None:
@@ -61,14 +60,17 @@ def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
     classes = sorted({item.label for item in objects.items})
     results = [_result(job, candidate, objects, classes, protocols, monitor) for candidate in candidates]
     for candidate, result in zip(candidates, results, strict=True):
-        for protocol in (p for p in protocols if not p.startswith(f"{result.trained_with}/")):
-            invariant = candidate.model.card.invariant
+        invariant, unturned = candidate.model.card.invariant, result.trained_with == "none"
+        # To an invariant model, objects as they are stored are upright ones.
+        trained = "z" if invariant and unturned else result.trained_with
+        for protocol in (p for p in protocols if not p.startswith(f"{trained}/")):
             reading = (
                 "which makes no difference to an invariant model"
                 if invariant
                 else f"so read it as {result.trained_with}/{TEST_TURN[protocol]}"
             )
-            notes.append(f"{protocol}: {result.name} was trained with {result.trained_with} rotations, {reading}.")
+            rotations = "no" if unturned else result.trained_with
+            notes.append(f"{protocol}: {result.name} was trained with {rotations} rotations, {reading}.")
     if job.points and job.points < POINTS:
         notes.append(f"Each object was thinned to {job.points} random points.")
     if job.use_up:
@@ -89,19 +91,16 @@ def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
 
 
 def _candidate(source: str, model: Model, listing: Listing) -> _Candidate:
-    def normalised(name: str) -> str:
-        return re.sub(r"[\s_-]+", " ", name).casefold()
-
     own = set(listing.classes)
-    spelling = {**listing.synonyms, **{normalised(name): name for name in listing.classes}}
-    says = [name if name in own else spelling.get(normalised(name), name) for name in model.classes]
+    spelling = {**listing.synonyms, **{plain_class(name): name for name in listing.classes}}
+    says = [name if name in own else spelling.get(plain_class(name), name) for name in model.classes]
     return _Candidate(source, model.card.name, model, [*says, "(no answer)"])
 
 
 def _fitting_protocols(model: Model) -> tuple[Protocol, ...]:
     if model.card.invariant:
         return tuple(TEST_TURN)
-    return ("z/z", "z/SO3") if model.card.training.rotation == "z" else ("SO3/SO3",)
+    return ("z/z", "z/SO3") if model.card.training.rotation != "SO3" else ("SO3/SO3",)
 
 
 def _scored_objects(

@@ -1,6 +1,9 @@
 """What an evaluation or a study found: its result.json, which the reports and the window read."""
 
-from typing import Literal
+import math
+import statistics
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from pcstudio.settings.base import Settings, StoredPath
 from pcstudio.settings.job import FORMAT_VERSION, Protocol
@@ -70,6 +73,19 @@ class Evaluation(Settings):
     models: tuple[ModelResult, ...]
 
 
+class Mean(NamedTuple):
+    """Over seeds."""
+
+    mean: float
+    standard_error: float | None
+    """None from one seed."""
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Mean":
+        """From at least one value."""
+        return cls(statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values)) if values[1:] else None)
+
+
 class StudyRow(Settings):
     """One variant, beside its published accuracy in percent."""
 
@@ -77,7 +93,24 @@ class StudyRow(Settings):
     published: float | None
     published_mean_class: float | None
     outcome: ProtocolScores | None
-    """None until it has been run."""
+    """Of the first seed; None until it has been run."""
+    repeated: tuple[ProtocolScores, ...] = ()
+    """Of the later seeds."""
+
+    @property
+    def outcomes(self) -> tuple[ProtocolScores, ...]:
+        """Of each seed that has been run."""
+        return (self.outcome, *self.repeated) if self.outcome else ()
+
+    @property
+    def accuracy(self) -> Mean | None:
+        """None until it has been run."""
+        return Mean.of([one.accuracy for one in self.outcomes]) if self.outcome else None
+
+    @property
+    def mean_class_accuracy(self) -> Mean | None:
+        """None until it has been run."""
+        return Mean.of([one.mean_class_accuracy for one in self.outcomes]) if self.outcome else None
 
 
 class StudyResult(Settings):
@@ -91,6 +124,7 @@ class StudyResult(Settings):
     command: str
     notes: tuple[str, ...]
     rows: tuple[StudyRow, ...]
+    repeats: int = 1
 
     @property
     def caption(self) -> str:

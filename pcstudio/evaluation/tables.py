@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from pcstudio.evaluation.results import DAMAGE_TITLES, Evaluation, ProtocolScores, StudyResult
+from pcstudio.evaluation.results import DAMAGE_TITLES, Evaluation, Mean, ProtocolScores, StudyResult
 from pcstudio.settings.job import Protocol
 
 
@@ -96,12 +96,24 @@ def robustness_table(evaluation: Evaluation) -> Table:
 
 
 def study_table(study: StudyResult) -> Table:
-    """A row a variant, beside the published figures."""
-    header = ["Variant", "Accuracy %", "95% interval", "Published %", "Class mean %", "Published class mean %"]
-    shown = len(header) - (not any(row.published_mean_class for row in study.rows))
+    """A row a variant, beside the published figures: one seed with its interval, or several seeds' mean."""
     rows = []
     for row in study.rows:
-        accuracy, interval, class_mean, _ = _scores(row.outcome) if row.outcome else ["not run", "", "", ""]
-        published, published_mean = (f"{f:g}" if f else "" for f in (row.published, row.published_mean_class))
-        rows.append([row.title, accuracy, interval, published, class_mean, published_mean][:shown])
-    return Table(header[:shown], rows)
+        accuracy, error = _mean(row.accuracy)
+        class_mean, class_error = _mean(row.mean_class_accuracy)
+        cells = {"Variant": row.title, "Accuracy %": accuracy or "not run"}
+        if study.repeats > 1:
+            cells |= {"Standard error": error, "Seeds": str(len(row.outcomes))}
+        else:
+            cells["95% interval"] = _scores(row.outcome)[1] if row.outcome else ""
+        cells |= {"Published %": f"{row.published:g}" if row.published else "", "Class mean %": class_mean}
+        if study.repeats > 1:
+            cells["Class mean's error"] = class_error
+        if any(other.published_mean_class for other in study.rows):
+            cells["Published class mean %"] = f"{row.published_mean_class:g}" if row.published_mean_class else ""
+        rows.append(cells)
+    return Table(list(rows[0]), [list(cells.values()) for cells in rows])
+
+
+def _mean(mean: Mean | None) -> list[str]:
+    return ["" if share is None else percent(share) for share in mean or (None, None)]

@@ -14,8 +14,8 @@ Up = SignedAxis | np.ndarray | Sequence[float]
 
 
 def random_rotation(rng: np.random.Generator, turn: Turn = "SO3") -> np.ndarray:
-    """Uniform over all rotations, or over those about z."""
-    w, x, y, z = rng.normal(size=4) * ((1, 0, 0, 1) if turn == "z" else 1)
+    """Uniform over all rotations, or over those about z; "none" gives the identity."""
+    w, x, y, z = rng.normal(size=4) * {"none": (1, 0, 0, 0), "z": (1, 0, 0, 1), "SO3": (1, 1, 1, 1)}[turn]
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     return np.eye(3) + 2 * (w * cross + cross @ cross) / (w * w + x * x + y * y + z * z)
 

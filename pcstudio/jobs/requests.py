@@ -19,6 +19,10 @@ from pcstudio.training.job import Start, TrainingJob
 from pcstudio.training.recipes import RECIPES, architecture_fields, plan
 from pcstudio.training.studies import find_study
 
+Classes = str | Sequence[str]
+"""Names, or one text with commas between them."""
+MOST_REPEATS = 100
+
 
 def training_job(
     dataset: str,
@@ -31,6 +35,8 @@ def training_job(
     test: bool = False,
     up: DataUp | None = None,
     units: Unit | None = None,
+    classes: Classes = (),
+    per_class: int | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> TrainingJob:
@@ -40,18 +46,17 @@ def training_job(
         raise UsageError(f"{model} reads true size, which training would lose: teach it your classes, or train another")
     fine_tune = not named if fine_tune is None else fine_tune
     words = ["train", dataset, "--out", "RUN", "--model", model]
-    words += _flags(fine_tune=fine_tune, no_fine_tune=not (fine_tune or named), recipe=recipe, test=test, units=units)
+    words += _flags(fine_tune=fine_tune, no_fine_tune=not (fine_tune or named), recipe=recipe, test=test)
     words += [word for teacher in teachers for word in ("--teacher", teacher)]
     name, every_change = _recipe(recipe, changes, "fine-tune" if fine_tune else "tuned")
     job = TrainingJob(
-        **_common(words, dataset, up, device, seed, changes),
+        **_common(words, dataset, up, units, classes, per_class, device, seed, changes),
         architecture=ARCHITECTURES[model] if named and not fine_tune else read_card(model).architecture,
         start=Start(model=_located(model), card=read_card(model)) if fine_tune else None,
         teachers=tuple(map(_located, teachers)),
         recipe=name,
         changes=every_change,
         test=test,
-        units=units,
     )
     job.plan(1)
     for teacher in teachers:
@@ -75,6 +80,8 @@ def evaluation_job(
     split: Scored | None = None,
     up: DataUp | None = None,
     units: Unit | None = None,
+    classes: Classes = (),
+    per_class: int | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> EvaluationJob:
@@ -89,16 +96,15 @@ def evaluation_job(
         read_card(model)
         words += ["--compare" if number else "--model", model]
     words += [word for protocol in protocols for word in ("--protocol", protocol)]
-    words += _flags(points=points, use_up=use_up, robustness=robustness, split=split, units=units)
+    words += _flags(points=points, use_up=use_up, robustness=robustness, split=split)
     return EvaluationJob(
-        **_common(words, dataset, up, device, seed, {}),
+        **_common(words, dataset, up, units, classes, per_class, device, seed, {}),
         models=tuple(map(_located, models)),
         protocols=tuple(dict.fromkeys(protocols)),
         points=points,
         use_up=use_up,
         robustness=robustness,
         split=split,
-        units=units,
     )
 
 
@@ -108,16 +114,27 @@ def study_job(
     *,
     recipe: str | None = None,
     changes: Changes,
+    repeats: int = 1,
     up: DataUp | None = None,
+    units: Unit | None = None,
+    classes: Classes = (),
+    per_class: int | None = None,
     device: str = "auto",
     seed: int = 0,
 ) -> StudyJob:
-    """`changes` hold for every variant."""
+    """`changes` hold for every variant, and each is run `repeats` times."""
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise UsageError(f"--repeats is {repeats}; it must be from 1 to {MOST_REPEATS}")
+    _require_seed(seed + repeats - 1)
     name, every_change = _recipe(recipe, changes, "tuned")
     plan(ARCHITECTURES[find_study(study).model], name, 1, every_change)
-    words = ["study", study, dataset, "--out", "DIR", *_flags(recipe=recipe)]
+    words = ["study", study, dataset, "--out", "DIR", *_flags(recipe=recipe, repeats=repeats > 1 and repeats)]
     return StudyJob(
-        **_common(words, dataset, up, device, seed, changes), study=study, recipe=name, changes=every_change
+        **_common(words, dataset, up, units, classes, per_class, device, seed, changes),
+        study=study,
+        recipe=name,
+        changes=every_change,
+        repeats=repeats,
     )
 
 
@@ -168,12 +185,28 @@ def _assignments(changes: Changes) -> list[str]:
     return epochs + [word for name, text in texts.items() for word in ("--set", f"{name}={text}")]
 
 
-def _common(
-    words: list[str], dataset: str, up: DataUp | None, device: str, seed: int, changes: Changes
-) -> dict[str, Any]:
-    _require("the up axis", up, get_args(DataUp))
+def _require_seed(seed: int) -> None:
     if not -(2**63) <= seed < 2**63:
         raise UsageError(f"the seed is {seed}; it must fit in 64 bits")
-    options = [*_flags(up=up, device=device != "auto" and device, seed=seed), *_assignments(changes)]
-    command = legible(shlex.join(["pcstudio", *words, *options]))
-    return {"dataset": locate(dataset), "up": up, "device": device, "seed": seed, "command": command}
+
+
+def _common(
+    words: list[str],
+    dataset: str,
+    up: DataUp | None,
+    units: Unit | None,
+    classes: Classes,
+    per_class: int | None,
+    device: str,
+    seed: int,
+    changes: Changes,
+) -> dict[str, Any]:
+    _require("the up axis", up, get_args(DataUp))
+    _require_seed(seed)
+    if per_class is not None and per_class < 1:
+        raise UsageError(f"--per-class is {per_class}; it must be at least 1")
+    names = [name.strip() for name in classes.split(",") if name.strip()] if isinstance(classes, str) else list(classes)
+    data = {"up": up, "units": units, "classes": tuple(names), "per_class": per_class}
+    options = _flags(**data | {"classes": ",".join(names)}, device=device != "auto" and device, seed=seed)
+    command = legible(shlex.join(["pcstudio", *words, *options, *_assignments(changes)]))
+    return {"dataset": locate(dataset), **data, "device": device, "seed": seed, "command": command}

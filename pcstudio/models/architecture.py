@@ -34,6 +34,9 @@ class Recipes:
     tuned: Changes = field(default_factory=dict)
     """For about 9,000 objects; `training.recipes` scales it to other numbers."""
     paper: Changes = field(default_factory=dict)
+    """As published, if it has been."""
+    long: Changes = field(default_factory=dict)
+    """For an architecture with no paper: a longer run that does not follow the data set's size."""
     few_objects: Changes = field(default_factory=dict)
     """On top of `tuned`, for a small data set."""
     fine_tune: Changes = field(default_factory=dict)

@@ -31,10 +31,18 @@ class BaseJob(Settings):
     """None takes the data set's own."""
     units: Unit | None = None
     """Of files that state none."""
+    classes: tuple[StoredPath, ...] = ()
+    """Those of the data set's classes that count; empty for all."""
+    per_class: int | None = None
+    """The most objects of a class in each split."""
     device: str = "auto"
     seed: int = 0
     command: str = ""
     """The command line that does the same."""
+
+    def shared(self) -> dict[str, Any]:
+        """The data and the device, for a job that is part of this one."""
+        return self.model_dump(include={"dataset", "up", "units", "classes", "per_class", "device"})
 
 
 class EvaluationJob(BaseJob):
@@ -58,3 +66,5 @@ class StudyJob(BaseJob):
     study: str
     recipe: str = "tuned"
     changes: dict[str, Any] = Field(default_factory=dict)
+    repeats: int = 1
+    """Runs of each variant, with seeds that count up from `seed`."""

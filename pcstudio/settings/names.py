@@ -9,7 +9,7 @@ SignedAxis = Literal["x", "y", "z", "-x", "-y", "-z"]
 DataUp = Literal[SignedAxis, "unknown"]
 Unit = Literal["m", "cm", "mm", "ft"]
 """What a user may say of files that state no unit."""
-Turn = Literal["z", "SO3"]
+Turn = Literal["none", "z", "SO3"]
 View = Literal["top", "side", "front"]
 
 AXES: tuple[Axis, ...] = get_args(Axis)

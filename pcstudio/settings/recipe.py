@@ -21,7 +21,7 @@ class Augmentation(Settings):
     points: int = Field(1024, ge=32, le=1024)
     """The most points that the network reads."""
     rotation: Turn = "z"
-    """Turn each object about its up axis, or any way."""
+    """Leave each object as it is stored, or turn it about its up axis, or any way."""
     stretch: float = Field(0.0, ge=0, le=1)
     """Scale each axis by up to e to this power, either way."""
     jitter: float = Field(0.0, ge=0, le=0.2)

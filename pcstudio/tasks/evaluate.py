@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from pcstudio.evaluation.results import Evaluation, ProtocolScores
-from pcstudio.jobs.requests import evaluation_job
+from pcstudio.jobs.requests import Classes, evaluation_job
 from pcstudio.monitor import Monitor
 from pcstudio.settings.job import DataUp, EvaluationJob, Protocol, Scored
 from pcstudio.settings.names import DEFAULT_MODEL, Unit
@@ -35,6 +35,8 @@ def evaluate(
     out: PathLike | None = None,
     up: DataUp | None = None,
     units: Unit | None = None,
+    classes: Classes = (),
+    per_class: int | None = None,
     device: str = "auto",
     seed: int = 0,
     progress: ShowProgress = True,
@@ -42,6 +44,7 @@ def evaluate(
     """Scores the test split, or else whatever the model did not learn from, under each protocol that fits it.
 
     `compare` holds other models to score on the same objects. `out` is a new folder for the report and the tables.
+    `classes` and `per_class` take a part of the data set.
     """
     with stored([model, *compare]) as names, monitoring(progress) as monitor:
         job = evaluation_job(
@@ -54,6 +57,8 @@ def evaluate(
             split=split,
             up=up,
             units=units,
+            classes=classes,
+            per_class=per_class,
             device=device,
             seed=seed,
         )

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from pcstudio.errors import PcstudioError, UsageError
+from pcstudio.evaluation.results import RESULT_FILE
 from pcstudio.jobs.folder import Job, JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.queue import turn_on
@@ -36,7 +37,8 @@ def start(job: Job, path: Path, monitor: Monitor, queue: bool = True) -> JobFold
         _carry_out(folder, job, monitor, queue)
     except PcstudioError as error:
         # A job that could not even begin leaves no folder in the way of the mended command.
-        if leads() and not isinstance(error, Unfinished) and job.kind != "study" and Follower(folder).begun is None:
+        began = (path / RESULT_FILE).exists() if job.kind == "study" else Follower(folder).begun is not None
+        if leads() and not isinstance(error, Unfinished) and not began:
             for name in (folder.events, folder.log, folder.lock, folder.file):
                 name.unlink(missing_ok=True)
             if not existed:

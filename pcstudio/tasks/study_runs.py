@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
-from pcstudio.datasets.layouts import list_dataset
+from pcstudio.datasets.layouts import list_for
 from pcstudio.errors import PcstudioError
 from pcstudio.evaluation.report import write_study
 from pcstudio.evaluation.results import Evaluation, StudyResult, StudyRow
@@ -11,9 +12,12 @@ from pcstudio.jobs.folder import Job, JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.jobs.requests import evaluation_job, training_job
 from pcstudio.jobs.worker import work
+from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Event, Note, State, Status
 from pcstudio.settings.job import StudyJob
+from pcstudio.settings.recipe import Changes
+from pcstudio.training.recipes import named_recipe
 from pcstudio.training.studies import find_study
 
 
@@ -21,10 +25,10 @@ def run_study(
     job: StudyJob, folder: JobFolder, monitor: Monitor, perform: Callable[[Job, JobFolder, Monitor], Status]
 ) -> Status:
     """Skips the variants that have finished, and rewrites the table after each. `perform` runs one job."""
-    study, listing = find_study(job.study), list_dataset(job.dataset, job.up)
+    study, listing = find_study(job.study), list_for(job)
     if len(listing.classes) < 2:
         raise PcstudioError(f"a study needs at least two classes, and {listing.name} has {len(listing.classes)}")
-    evaluations: dict[str, Evaluation] = {}
+    evaluations: dict[str, list[Evaluation]] = {variant.title: [] for variant in study.variants}
 
     def forward(event: Event) -> None:
         # How a part ended is not how the study did.
@@ -41,38 +45,49 @@ def run_study(
         return place
 
     def write_table() -> None:
-        rows = [
-            StudyRow(
-                title=variant.title,
-                published=variant.published,
-                published_mean_class=variant.published_mean_class,
-                outcome=done.models[0].outcomes[study.protocol] if (done := evaluations.get(variant.title)) else None,
+        rows = []
+        for variant in study.variants:
+            outcomes = [done.models[0].outcomes[study.protocol] for done in evaluations[variant.title]]
+            rows.append(
+                StudyRow(
+                    title=variant.title,
+                    published=variant.published,
+                    published_mean_class=variant.published_mean_class,
+                    outcome=next(iter(outcomes), None),
+                    repeated=tuple(outcomes[1:]),
+                )
             )
-            for variant in study.variants
-        ]
         result = StudyResult(
             title=study.title,
             dataset=listing.name,
             protocol=study.protocol,
             published_on=study.published_on,
             command=job.command,
-            notes=next((evaluation.notes for evaluation in evaluations.values()), ()),
+            notes=next((done[0].notes for done in evaluations.values() if done), listing.notes),
             rows=tuple(rows),
+            repeats=job.repeats,
         )
         write_study(result, folder.path)
 
     write_table()
-    for number, variant in enumerate(study.variants, 1):
-        monitor.emit(Note(text=f"Variant {number} of {len(study.variants)}. {variant.title}"))
-        common = job.model_dump(include={"up", "device", "seed"})
-        changes = {**job.changes, **variant.changes}
-        run = complete(
-            variant.run, training_job(job.dataset, study.model, recipe=job.recipe, changes=changes, **common)
-        )
-        scoring = evaluation_job(
-            job.dataset, [str(run.path)], protocols=[study.protocol], points=variant.points, **common
-        )
-        if evaluation := complete(f"{variant.run}/evaluation-{variant.points or 'all'}", scoring).result(Evaluation):
-            evaluations[variant.title] = evaluation
+    # A seed at a time, so that a study cut short still compares every variant.
+    parts = list(product(range(job.seed, job.seed + job.repeats), study.variants))
+    for number, (seed, variant) in enumerate(parts, 1):
+        monitor.emit(Note(text=f"Run {number} of {len(parts)}, seed {seed}. {variant.title}"))
+        common = {**job.shared(), "seed": seed}
+        changes = {**_as_begun(job, study.model), **job.changes, **variant.changes}
+        name = variant.run if seed == job.seed else f"{variant.run}-seed-{seed}"
+        run = complete(name, training_job(model=study.model, recipe=job.recipe, changes=changes, **common))
+        scoring = evaluation_job(models=[str(run.path)], protocols=[study.protocol], points=variant.points, **common)
+        if evaluation := complete(f"{name}/evaluation-{variant.points or 'all'}", scoring).result(Evaluation):
+            evaluations[variant.title].append(evaluation)
         write_table()
     return "finished"
+
+
+def _as_begun(job: StudyJob, model: str) -> Changes:
+    """A study from before format version 3 trains its remaining variants as it did the first."""
+    if job.format_version >= 3:
+        return {}
+    earlier = {"rotation": "z", "unsmoothed_refinement": False} | ({"validation": 0.1} if job.recipe == "paper" else {})
+    return {name: value for name, value in earlier.items() if name in named_recipe(ARCHITECTURES[model], job.recipe, 1)}

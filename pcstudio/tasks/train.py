@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pcstudio.jobs.folder import JobFolder
-from pcstudio.jobs.requests import training_job
+from pcstudio.jobs.requests import Classes, training_job
 from pcstudio.monitor import Monitor
 from pcstudio.settings.events import DataSummary
 from pcstudio.settings.job import DataUp
@@ -30,6 +30,8 @@ def train(
     test: bool = False,
     up: DataUp | None = None,
     units: Unit | None = None,
+    classes: Classes = (),
+    per_class: int | None = None,
     device: str = "auto",
     seed: int = 0,
     queue: bool = True,
@@ -40,6 +42,7 @@ def train(
 
     An architecture's name starts from scratch, and any other `model` from its weights, unless `fine_tune` decides.
     `teachers` are models whose answers are learned beside the labels. `test` scores the test split at the end.
+    `classes` and `per_class` take a part of the data set.
     """
     with stored([model, *teachers]) as (name, *teacher_names), monitoring(progress) as monitor:
         if fine_tune is None and not isinstance(model, str):
@@ -54,6 +57,8 @@ def train(
             test=test,
             up=up,
             units=units,
+            classes=classes,
+            per_class=per_class,
             device=device,
             seed=seed,
         )

@@ -55,7 +55,7 @@ def augment(
 
     if settings.jitter:
         points = points + torch.randn_like(points) * uniform(points, 0, settings.jitter, size, 1, 1)
-    z_is_up = z_is_up and settings.rotation == "z"
+    z_is_up = z_is_up and settings.rotation != "SO3"
     upright = uniform(points, 0, 1, size) < settings.told_up * z_is_up
     turns = _rotations(points, settings.rotation)
     return Batch(points @ turns.mT, counts, upright, z_is_up, turns)
@@ -73,8 +73,8 @@ def _deform(points: Tensor, settings: Augmentation) -> Tensor:
 def _rotations(like: Tensor, turn: Turn) -> Tensor:
     """(B, 3, 3), from uniform quaternions."""
     quaternion = torch.randn(len(like), 4, device=like.device)
-    if turn == "z":
-        quaternion[:, 1:3] = 0
+    if turn != "SO3":
+        quaternion[:, 1 : 3 if turn == "z" else 4] = 0
     w, axis = F.normalize(quaternion, dim=1).split([1, 3], 1)
     eye = torch.eye(3, device=like.device)
     cross = torch.linalg.cross(eye[None], axis[:, None])

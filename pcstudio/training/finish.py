@@ -41,7 +41,7 @@ def finish(setup: TrainingSetup, network: Network) -> Model:
         card = card.model_copy(update={"up": listing.up})
     elif not (card.traits.invariant or card.teaching):
         # It must stand the user's files up as it did those that it learned from.
-        stated = listing.up is not None and not listing.up_is_guessed and setup.recipe.rotation == "z"
+        stated = listing.up is not None and not listing.up_is_guessed and setup.recipe.rotation != "SO3"
         predictable = set(card.classes) <= set(read_card(up_predictor_for(DEFAULT_MODEL)).classes)
         card = card.model_copy(
             update={"up": listing.up if listing.up != "z" else None, "finds_up": stated and predictable}

@@ -175,8 +175,8 @@ class _Loop:
 
     def score_on_test(self, model: Model) -> None:
         job = self.setup.job
-        common = job.model_dump(include={"dataset", "up", "units", "device", "command"})
-        evaluation = evaluate(EvaluationJob(**common, models=(str(self.folder),)), self.monitor)
+        scoring = EvaluationJob(**job.shared(), command=job.command, models=(str(self.folder),))
+        evaluation = evaluate(scoring, self.monitor)
         write_evaluation(evaluation, self.folder)
         outcomes = evaluation.models[0].outcomes
         scores = {p: Score(**outcome.model_dump(include=set(Score.model_fields))) for p, outcome in outcomes.items()}

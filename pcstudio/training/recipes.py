@@ -9,7 +9,7 @@ from pcstudio.errors import UsageError
 from pcstudio.models.architecture import Architecture
 from pcstudio.settings.recipe import Changes, Recipe
 
-RECIPES = ("tuned", "paper", "fine-tune")
+RECIPES = ("tuned", "paper", "long", "fine-tune")
 _TUNED_OBJECTS = 9000
 """The size of data set that the tuned recipes were made on."""
 _FEW_OBJECTS = 2000
@@ -22,9 +22,19 @@ def plan(architecture: Architecture, recipe: str, objects: int, changes: Changes
 
 def named_recipe(architecture: Architecture, recipe: str, objects: int) -> dict[str, Any]:
     """The settings that one of `RECIPES` stands for."""
-    if recipe not in RECIPES:
-        raise UsageError(f"the recipe is {recipe!r}; it must be {', '.join(RECIPES)} or a JSON file of settings")
-    return dict(architecture.recipes.paper if recipe == "paper" else _scaled(architecture, objects, recipe))
+    recipes = architecture.recipes
+    if recipe in ("tuned", "fine-tune"):
+        return dict(_scaled(architecture, objects, recipe))
+    # Up to release 0.2, the long recipe went by the name "paper".
+    if fixed := {"paper": recipes.paper or recipes.long, "long": recipes.long}.get(recipe):
+        return dict(fixed)
+    known = ", ".join(recipe_names(architecture))
+    raise UsageError(f"the recipe is {recipe!r}; for {architecture.kind} it must be {known} or a JSON file of settings")
+
+
+def recipe_names(architecture: Architecture) -> list[str]:
+    """Those of `RECIPES` that the architecture has."""
+    return [name for name in RECIPES if name not in ("paper", "long") or getattr(architecture.recipes, name)]
 
 
 def resolve(architecture: Architecture, settings: Changes) -> tuple[Architecture, Recipe]:

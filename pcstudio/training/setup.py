@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pcstudio.datasets.layouts import list_dataset
+from pcstudio.datasets.layouts import list_for
 from pcstudio.datasets.splits import hold_out, load_training_data
 from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.evaluation.calibration import balanced_draw
@@ -37,7 +37,7 @@ class TrainingSetup:
         """`begun` holds the settings of a run that carries on, whatever the named recipes have become since."""
         self.job, self.name, self.group, self.monitor = job, legible(name), group, monitor
         kernels.require()
-        listing = list_dataset(job.dataset, job.up, job.start.card.up if job.start else None, job.units)
+        listing = list_for(job, job.start.card.up if job.start else None)
         self.data = load_training_data(listing, monitor, farthest_points, job.plan(1, begun)[1].pool)
         self.architecture, self.recipe = job.plan(len(self.data.objects), begun)
         monitor.emit(self.data.summary)

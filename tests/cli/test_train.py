@@ -4,13 +4,16 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
 from pcstudio.cli import run
+from pcstudio.evaluation.results import StudyResult
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.jobs.follower import Follower
 from pcstudio.models.card import read_card
+from pcstudio.training.studies import STUDIES
 from tests.datasets.toy import toy_folder
 
 
@@ -108,3 +111,18 @@ def test_a_study_tables_its_variants_beside_the_published_figures(data, tmp_path
     assert "not run" not in (tmp_path / "study" / "summary.csv").read_text()
     assert [read_card(tmp_path / "study" / name).architecture.levels for name in "ABCD"] == [1, 1, 3, 3]
     assert call("study", "nonsense", data, "--out", tmp_path / "other") == 2
+
+
+def test_a_study_of_part_of_a_data_set_gives_the_mean_over_seeds(data, tmp_path, monkeypatch):
+    monkeypatch.setitem(STUDIES, "one", replace(study := STUDIES["dagcn-ablation"], variants=study.variants[:1]))
+    part, out = ("--classes", "Ball,rod", "--per-class", 3), tmp_path / "study"
+    assert call("study", "one", data, "--out", out, "--epochs", 1, "--repeats", 2, "--seed", 5, *part) == 0
+    assert [JobFolder(out / run).job().seed for run in ("A", "A-seed-6")] == [5, 6]
+    assert read_card(out / "A").classes == ("ball", "rod") and read_card(out / "A").training.objects == 6
+    [row] = JobFolder(out).result(StudyResult).rows
+    first, second = (outcome.accuracy for outcome in row.outcomes)
+    assert row.outcome.count == 4 and row.accuracy == pytest.approx(((first + second) / 2, abs(first - second) / 2))
+    assert "Standard error" in (out / "summary.csv").read_text()
+    for wrong in (("--repeats", 0), ("--per-class", 0), ("--classes", "ball,cube")):
+        assert call("study", "one", data, "--out", tmp_path / "other", *wrong) == 2
+    assert not (tmp_path / "other").exists()

@@ -8,14 +8,15 @@ from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.paths import RESOURCES
 from pcstudio.settings.recipe import parse_changes, read_recipe
-from pcstudio.training.recipes import RECIPES, plan
+from pcstudio.training.recipes import plan, recipe_names
 from pcstudio.training.studies import STUDIES
 
 
-@given(st.sampled_from(SHIPPED_MODELS), st.sampled_from(RECIPES), st.integers(0, 10**6))
-def test_every_recipe_fits_any_number_of_objects(model, name, objects):
-    recipe = plan(ARCHITECTURES[model], name, objects, {})[1]
-    assert 2 <= recipe.epochs <= 250 and 8 <= recipe.batch_size <= 128
+@given(st.sampled_from(SHIPPED_MODELS), st.integers(0, 10**6))
+def test_every_recipe_fits_any_number_of_objects(model, objects):
+    for name in recipe_names(ARCHITECTURES[model]):
+        recipe = plan(ARCHITECTURES[model], name, objects, {})[1]
+        assert 2 <= recipe.epochs <= 250 and 8 <= recipe.batch_size <= 128
 
 
 def test_a_small_data_set_gets_smaller_batches_and_more_epochs():
@@ -27,6 +28,15 @@ def test_the_papers_recipes_reach_the_architecture():
     riae, recipe = plan(ARCHITECTURES["riae"], "paper", 50, {})
     assert (riae.chamfer, riae.reconstruction_weight, recipe.optimiser, recipe.batch_size) == ("sum", 1, "adam", 16)
     assert plan(ARCHITECTURES["dagcn"], "paper", 50, {})[0].label_smoothing == 0
+    assert recipe.rotation == "none"
+    assert all(plan(ARCHITECTURES[model], "paper", 50, {})[1].validation == 0 for model in ("riae", "dagcn"))
+
+
+def test_moments_long_recipe_still_answers_to_its_earlier_name():
+    moment = ARCHITECTURES["moment"]
+    assert "paper" not in recipe_names(moment) and plan(moment, "paper", 50, {}) == plan(moment, "long", 50, {})
+    with pytest.raises(UsageError, match="for riae it must be tuned, paper, fine-tune"):
+        plan(ARCHITECTURES["riae"], "long", 50, {})
 
 
 def test_changes_are_typed_from_their_text():

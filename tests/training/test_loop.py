@@ -8,6 +8,9 @@ from pcstudio import load_model
 from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.jobs.requests import training_job
 from pcstudio.models.folder import save_model
+from pcstudio.models.dagcn.network import Dagcn
+from pcstudio.models.registry import ARCHITECTURES
+from pcstudio.training.recipes import plan
 from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Note, Validated
 from pcstudio.settings.job import CHECKPOINT_FILE
@@ -177,3 +180,15 @@ def test_a_damaged_checkpoint_or_changed_data_is_refused(data, tmp_path):
     (data / "rod/train/rod_train0.npy").unlink()
     with pytest.raises(PcstudioError, match="have changed"):
         train(job, checkpoint.parent, CPU, Monitor())
+
+
+@pytest.mark.parametrize("recipe", ["tuned", "paper", "fine-tune"])
+def test_dagcns_refinement_loss_has_a_gradient_under_every_recipe(recipe, monkeypatch):
+    network = Dagcn(plan(ARCHITECTURES["dagcn"], recipe, 1000, {})[0], 40)
+    # Each level gives the true class 0.7, as in the course of any run.
+    logits = torch.tensor([0.7, *[0.3 / 39] * 39]).log().repeat(2, 3, 1).requires_grad_()
+    monkeypatch.setattr(network, "pooled", lambda *_: logits)
+    network.head = torch.nn.Identity()
+    terms = network.losses(None, None, torch.zeros(2, dtype=torch.long)).terms
+    classes, refinement = (torch.autograd.grad(term, logits, retain_graph=True)[0].norm() for term in terms.values())
+    assert refinement > 0.3 * classes

@@ -7,6 +7,7 @@ from pydantic import Field
 from pcstudio.models.architecture import Architecture, Recipes, Traits
 
 _SGD = {"optimiser": "sgd", "learning_rate": 0.1, "weight_decay": 0, "warm_up": 0, "final_rate": 0.01}
+_BOTH = {"stretch": 0.3, "unsmoothed_refinement": True}
 
 
 class DagcnSettings(Architecture):
@@ -15,8 +16,8 @@ class DagcnSettings(Architecture):
     network = "pcstudio.models.dagcn.network:Dagcn"
     traits = Traits(invariant=False)
     recipes = Recipes(
-        tuned={"epochs": 66, "stretch": 0.3},
-        paper=_SGD | {"epochs": 250, "stretch": 0.3, "jitter": 0.01, "label_smoothing": 0},
+        tuned=_BOTH | {"epochs": 66},
+        paper=_BOTH | _SGD | {"epochs": 250, "jitter": 0.01, "label_smoothing": 0, "validation": 0},
     )
 
     kind: Literal["dagcn"] = "dagcn"
@@ -30,3 +31,5 @@ class DagcnSettings(Architecture):
     """Levels of max pooling."""
     label_smoothing: float = Field(0.2, ge=0, lt=1)
     """Share of the target spread over the other classes; the paper uses none."""
+    unsmoothed_refinement: bool = False
+    """The refinement loss compares the levels without label smoothing, which would leave it almost no gradient."""

@@ -115,6 +115,8 @@ class Dagcn(Network):
         classes = per_level.sum(1).mean()
         if levels == 1:
             return Losses(classes, {"class": classes}, logits[:, 0])
+        if self.settings.unsmoothed_refinement:
+            per_level = F.cross_entropy(logits.mT, labels, reduction="none")
         gamma = logits[:, 0].softmax(-1).gather(1, labels[:, :1]).exp().detach()
         refinement = (1 - (per_level[:, 1:] - 2.1 * gamma * per_level[:, :1]).clamp(max=1).exp()).abs().mean()
         rho = 0.2 + 0.4 * self.balance.sigmoid()

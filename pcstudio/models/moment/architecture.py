@@ -17,7 +17,7 @@ class MomentSettings(Architecture):
     traits = Traits(invariant=True, predicts_up=True, takes_padding=True, fast=True, distils=True)
     recipes = Recipes(
         tuned=_TUNED,
-        paper=_TUNED | {"epochs": 93},
+        long=_TUNED | {"epochs": 93},
         # Few objects show few ways of being hidden, so more of them are made up.
         few_objects={"thinned": 0.4, "cut": 0.35, "holed": 0.2, "scanned": 0.3},
         # Few data sets have their objects all facing one way, even if the starting weights' had.

@@ -10,6 +10,8 @@ from pcstudio.settings.names import VIEWS, View
 _ADAM = {"batch_size": 16, "optimiser": "adam", "learning_rate": 1e-4, "weight_decay": 0}
 _SCHEDULE = {"epochs": 200, "schedule": "steps", "warm_up": 0}
 _LOSS = {"chamfer": "sum", "reconstruction_weight": 1}
+# The encoder cannot see a turn, so without `align` a turned cloud would be a target that it cannot know.
+_AS_STORED = {"rotation": "none"}
 
 
 class RiaeSettings(Architecture):
@@ -17,7 +19,10 @@ class RiaeSettings(Architecture):
 
     network = "pcstudio.models.riae.network:Riae"
     traits = Traits(invariant=True, supervised=False)
-    recipes = Recipes(tuned={"epochs": 68, "stretch": 0.1, "jitter": 0.01}, paper=_ADAM | _SCHEDULE | _LOSS)
+    recipes = Recipes(
+        tuned=_AS_STORED | {"epochs": 68, "stretch": 0.1, "jitter": 0.01},
+        paper=_AS_STORED | _ADAM | _SCHEDULE | _LOSS | {"validation": 0},
+    )
 
     kind: Literal["riae"] = "riae"
     neighbours: int = Field(64, ge=4, le=128)
