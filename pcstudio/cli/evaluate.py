@@ -13,7 +13,7 @@ def evaluate(
     *,
     model: str = DEFAULT_MODEL,
     compare: Annotated[tuple[str, ...], Parameter(negative="")] = (),
-    protocol: Annotated[tuple[Literal["z/z", "z/SO3", "SO3/SO3"], ...], Parameter(negative="")] = (),
+    protocol: Annotated[tuple[Literal["z/z", "z/SO3", "SO3/SO3", "none/none"], ...], Parameter(negative="")] = (),
     points: int | None = None,
     use_up: Flag = False,
     robustness: Flag = False,

@@ -23,6 +23,7 @@ MOST_OBJECTS = 500_000
 MOST_POINTS = 200_000
 BLOCK = 128
 CLOUD_KEYS = ("data", "points", "clouds", "pos", "xyz", "x")
+NORMAL_KEYS = ("normal", "normals")
 LABEL_KEYS = ("label", "labels", "y")
 CLASS_KEYS = ("classes", "class_names", "label_names")
 SCANOBJECTNN_CLASSES = (
@@ -109,8 +110,13 @@ def _listing(
     @lru_cache(maxsize=2)
     def clouds(file: Path, key: str, first: int, count: int) -> np.ndarray:
         with _opened(file) as (arrays, _):
-            array = np.asarray(arrays[key][first : first + count])
-        return array.transpose(0, 2, 1) if array.shape[1] < array.shape[2] else array
+            alike = (
+                own for own in arrays if _split_of(own) == _split_of(key) and arrays[own].shape == arrays[key].shape
+            )
+            normals = [own for own in alike if _role(own) in NORMAL_KEYS and min(arrays[key].shape[1:]) == 3]
+            parts = [np.asarray(arrays[own][first : first + count]) for own in (key, *normals[:1])]
+        parts = [part.transpose(0, 2, 1) if part.shape[1] < part.shape[2] else part for part in parts]
+        return np.concatenate(parts, 2) if normals else parts[0]
 
     def read(item: Item) -> Cloud:
         # An NPZ file can only be read whole.

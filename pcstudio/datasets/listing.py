@@ -74,7 +74,11 @@ def plain_class(name: str) -> str:
 
 
 def finite_cloud(rows: np.ndarray, name: str) -> Cloud:
-    """From rows that may be padded with NaN."""
-    points = np.asarray(rows[:, :3], np.float64)
-    finite = np.isfinite(points)
-    return Cloud(points if finite.all() else points[finite.all(1)], name=name)
+    """From rows that may be padded with NaN. The next three columns are normals if they have unit length."""
+    finite = np.isfinite(rows[:, :3])
+    rows = rows if finite.all() else rows[finite.all(1)]
+    normals = None
+    if rows.shape[1] >= 6 and len(rows):
+        unit = np.abs(np.linalg.norm(columns := rows[:, 3:6].astype(np.float32), axis=1) - 1) < 0.02
+        normals = np.where(unit[:, None], columns, 0) if unit.mean() > 0.9 else None
+    return Cloud(np.asarray(rows[:, :3], np.float64), normals=normals, name=name)

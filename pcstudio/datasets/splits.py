@@ -29,11 +29,13 @@ class TrainingData:
         return tuple(sorted({item.label for item in self.objects.items} - {""}))
 
 
-def load_training_data(listing: Listing, monitor: Monitor, sampler: Sampler, width: int = POINTS) -> TrainingData:
+def load_training_data(
+    listing: Listing, monitor: Monitor, sampler: Sampler, width: int = POINTS, normals: bool = False
+) -> TrainingData:
     """Reads the training split, and leaves out its copies of test objects."""
     for note in listing.notes:
         monitor.note(note)
-    objects = load_objects(listing, TRAINING_SPLITS, monitor, sampler, width)
+    objects = load_objects(listing, TRAINING_SPLITS, monitor, sampler, width, normals)
     test = load_objects(listing, ("test",), monitor, sampler)
     originals = find_copies(objects.signatures, test.signatures)
     # A class of nothing but copies stays; evaluation then leaves out the test objects that were learned.

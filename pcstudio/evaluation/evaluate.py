@@ -28,7 +28,8 @@ DAMAGE_LEVELS: dict[Damage, tuple[int, ...]] = {
     "occlusion": (0, 10, 25, 40, 55),
 }
 CURVE_OBJECTS = 300
-TEST_TURN: dict[Protocol, Turn] = {"z/z": "z", "z/SO3": "SO3", "SO3/SO3": "SO3"}
+TEST_TURN: dict[Protocol, Turn] = {"z/z": "z", "z/SO3": "SO3", "SO3/SO3": "SO3", "none/none": "none"}
+FITTING: dict[Turn, tuple[Protocol, ...]] = {"none": ("none/none",), "z": ("z/z", "z/SO3"), "SO3": ("SO3/SO3",)}
 
 
 @dataclass
@@ -62,8 +63,8 @@ def evaluate(job: EvaluationJob, monitor: Monitor) -> Evaluation:
     for candidate, result in zip(candidates, results, strict=True):
         invariant, unturned = candidate.model.card.invariant, result.trained_with == "none"
         # To an invariant model, objects as they are stored are upright ones.
-        trained = "z" if invariant and unturned else result.trained_with
-        for protocol in (p for p in protocols if not p.startswith(f"{trained}/")):
+        fitting = FITTING[result.trained_with] + (FITTING["z"] if invariant and unturned else ())
+        for protocol in (p for p in protocols if p not in fitting):
             reading = (
                 "which makes no difference to an invariant model"
                 if invariant
@@ -98,9 +99,7 @@ def _candidate(source: str, model: Model, listing: Listing) -> _Candidate:
 
 
 def _fitting_protocols(model: Model) -> tuple[Protocol, ...]:
-    if model.card.invariant:
-        return tuple(TEST_TURN)
-    return ("z/z", "z/SO3") if model.card.training.rotation != "SO3" else ("SO3/SO3",)
+    return FITTING["z"] + FITTING["SO3"] if model.card.invariant else FITTING[model.card.training.rotation]
 
 
 def _scored_objects(
@@ -110,7 +109,8 @@ def _scored_objects(
     present = {item.split for item in listing.items}
     split = job.split or ("test" if "test" in present else "all")
     splits = {"test": ("test",), "train": TRAINING_SPLITS, "all": (*TRAINING_SPLITS, "test")}[split]
-    objects = load_objects(listing, splits, monitor, farthest_points)
+    normals = any(candidate.model.card.preparation.normals for candidate in candidates)
+    objects = load_objects(listing, splits, monitor, farthest_points, normals=normals)
     if objects.unreadable:
         notes.append(f"{len(objects.unreadable)} unreadable left out, the first because {objects.unreadable[0]}")
         monitor.note("", failed=len(objects.unreadable))
@@ -123,7 +123,7 @@ def _scored_objects(
         knows_all = set(listing.classes) <= set(candidate.says)
         if not candidate.model.card.traits.supervised and not knows_all and not job.split and present != {"test"}:
             if split == "test":
-                taught = load_training_data(listing, monitor, farthest_points).objects
+                taught = load_training_data(listing, monitor, farthest_points, normals=normals).objects
                 indices = np.arange(len(taught))
             else:
                 taught, indices = objects, hold_out(objects, 0.3)[0]

@@ -8,7 +8,7 @@ from pcstudio.datasets.objects import Objects
 from pcstudio.evaluation.calibration import Sample
 from pcstudio.evaluation.scoring import TestTransform, answer_objects
 from pcstudio.evaluation.svm import fit_svm
-from pcstudio.models.model import Model
+from pcstudio.models.model import Answers, Model
 from pcstudio.monitor import Monitor
 
 
@@ -17,8 +17,12 @@ def with_svm(
 ) -> tuple[Model, Sample]:
     """Also gives what the model makes of those objects, which would be costly to find out again."""
     card = model.card.model_copy(update={"classes": (), "up": None, "teaching": None})
-    transform = TestTransform(card.training.rotation)
-    chunks = list(answer_objects(Model(card, model.network), objects, indices, transform, monitor, "Fitting the SVM"))
+    bare = Model(card, model.network)
+    chunks: list[tuple[list[int], Answers]] = []
+    # A model that reads a file's normals must also name a file that has none.
+    for given in (True, False) if card.preparation.normals and objects.normals is not None else (True,):
+        transform = TestTransform(card.training.rotation, file_normals=given)
+        chunks += answer_objects(bare, objects, indices, transform, monitor, "Fitting the SVM")
     labels = objects.labels(classes)[[index for answered, _ in chunks for index in answered]]
     codes = np.concatenate([answers.embeddings for _, answers in chunks])
     head = fit_svm(codes, labels, len(classes))

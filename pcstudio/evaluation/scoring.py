@@ -10,6 +10,7 @@ import numpy as np
 from pcstudio.datasets.objects import Objects
 from pcstudio.errors import ShapeError
 from pcstudio.evaluation.results import ProtocolScores
+from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.prepare import FEWEST_POINTS, PreparedCloud
 from pcstudio.geometry.rotation import random_rotation, stand_upright
 from pcstudio.models.model import Answers, Model
@@ -32,19 +33,26 @@ class TestTransform:
     """Percent of the RMS radius."""
     occlusion: float = 0
     """Percent of the points, cut away by a plane."""
+    file_normals: bool = True
+    """Otherwise even a model that reads them has to estimate them."""
 
-    def shape(self, model: Model, cloud: np.ndarray, index: int) -> PreparedCloud:
+    def shape(self, model: Model, objects: Objects, index: int) -> PreparedCloud:
         """The same `index` and seed give the same change, whatever the model."""
         rng = np.random.default_rng([self.seed % 2**32, index])
         rotation, direction = random_rotation(rng, self.turn), rng.normal(size=3)
+        cloud = objects.cloud(index)
+        rows = np.arange(len(cloud))
         if self.occlusion:
             kept = max(round(len(cloud) * (1 - self.occlusion / 100)), FEWEST_POINTS)
-            cloud = cloud[np.sort(np.argsort(cloud @ direction)[:kept])]
+            rows = np.sort(np.argsort(cloud @ direction)[:kept])
         if self.points:
-            cloud = cloud[rng.permutation(len(cloud))[: self.points]]
+            rows = rows[rng.permutation(len(rows))[: self.points]]
+        cloud, normals = cloud[rows], None
         if self.noise:
             cloud = cloud + rng.normal(size=cloud.shape) * np.sqrt(cloud.var(0).sum()) * self.noise / 100
-        shape = model.prepare(cloud @ rotation.T)
+        elif self.file_normals and objects.normals is not None:  # Exact normals would undo the noise.
+            normals = objects.normals[index, rows] @ rotation.T
+        shape = model.prepare(Cloud(cloud @ rotation.T, normals=normals))
         return shape.turned(stand_upright(rotation[:, 2])) if self.use_up else shape
 
 
@@ -55,7 +63,7 @@ def shapes_of(
     shapes = {}
     for index in indices.tolist():
         try:
-            shapes[index] = transform.shape(model, objects.cloud(index), index)
+            shapes[index] = transform.shape(model, objects, index)
         except ShapeError:
             continue
     return shapes

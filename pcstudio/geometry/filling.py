@@ -18,4 +18,4 @@ def filled(shape: PreparedCloud, count: int, sampler: Sampler = farthest_points)
     # The new points follow from the order of the old, and rounding upsets this order less than farthest-point order.
     by_radius = shape.points[np.square(shape.points).sum(1).argsort()]
     points = with_points_between(by_radius, CANDIDATES_A_POINT * count)
-    return replace(shape, points=points[sampler(points, count, SAME_POINT)])
+    return replace(shape, points=points[sampler(points, count, SAME_POINT)], normals=None)

@@ -56,10 +56,19 @@ class PreparedCloud:
     """Whether `scale` is known to be in metres."""
     place: Place | None = None
     """Where it stood, if it was cut out of a room."""
+    normals: np.ndarray | None = None
+    """(n, 3): for a model that reads them, the file's own, of unit length, or zero where it has none."""
+
+    def take(self, indices: np.ndarray) -> "PreparedCloud":
+        """Some of the points, where they lie."""
+        return replace(
+            self, points=self.points[indices], normals=None if self.normals is None else self.normals[indices]
+        )
 
     def turned(self, rotation: np.ndarray) -> "PreparedCloud":
         """The points turned about their centre, after which no axis is known to be up."""
-        return replace(self, points=self.points @ rotation.T, up=None)
+        normals = None if self.normals is None else self.normals @ rotation.T
+        return replace(self, points=self.points @ rotation.T, normals=normals, up=None)
 
 
 def prepare(

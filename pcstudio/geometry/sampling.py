@@ -12,21 +12,28 @@ def surface_points(cloud: Cloud, count: int) -> tuple[np.ndarray, np.ndarray | N
 
     A cloud with no faces, or a mesh with no area, gives its own points.
     """
-    if cloud.faces is None or not len(cloud.faces):
+    if not (spots := surface_spots(cloud, count)):
         return cloud.points, cloud.colors
-    first, second, third = (cloud.points[corner] for corner in cloud.faces.T)
-    with np.errstate(over="ignore", invalid="ignore"):
-        area = np.linalg.norm(np.cross(second - first, third - first), axis=1).cumsum()
-    if not 0 < area[-1] < np.inf:
-        return cloud.points, cloud.colors
-    rng = np.random.default_rng(0)
-    corners = cloud.faces[area.searchsorted(rng.random(count) * area[-1], side="right")]
-    weights = rng.dirichlet(np.ones(3), count)
+    corners, weights = spots
 
     def blend(values: np.ndarray) -> np.ndarray:
         return np.einsum("nc,ncx->nx", weights, values[corners])
 
     return blend(cloud.points), None if cloud.colors is None else blend(cloud.colors).round().astype(np.uint8)
+
+
+def surface_spots(cloud: Cloud, count: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """For each of `surface_points`, its triangle's vertices and their weights; None where there is no surface."""
+    if cloud.faces is None or not len(cloud.faces):
+        return None
+    first, second, third = (cloud.points[corner] for corner in cloud.faces.T)
+    with np.errstate(over="ignore", invalid="ignore"):
+        area = np.linalg.norm(np.cross(second - first, third - first), axis=1).cumsum()
+    if not 0 < area[-1] < np.inf:
+        return None
+    rng = np.random.default_rng(0)
+    corners = cloud.faces[area.searchsorted(rng.random(count) * area[-1], side="right")]
+    return corners, rng.dirichlet(np.ones(3), count)
 
 
 def farthest_points(points: np.ndarray, count: int, closest: float) -> np.ndarray:

@@ -117,7 +117,7 @@ class Context:
 
     def shape(self, source: Source, model: "Model") -> "PreparedCloud":
         """The points that this model reads."""
-        key = (_version(source), model.card.preparation.points)
+        key = (_version(source), model.card.preparation.points, model.card.preparation.normals)
         return self._caches.shapes.get(key, lambda: model.prepare(self.cloud(source)))
 
     def scene(self, source: Source) -> "Scene":

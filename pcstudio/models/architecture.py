@@ -19,6 +19,8 @@ class Traits:
     """Its output says which way is up."""
     takes_padding: bool = False
     """The clouds of one batch may differ in their number of points."""
+    reads_normals: bool = False
+    """It can be given a file's normals, in place of those that it estimates."""
     fast: bool = False
     """It reads sparse clouds as they are, and quickly enough to be taught from thinned copies too."""
     distils: bool = False

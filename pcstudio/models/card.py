@@ -30,6 +30,8 @@ class Preparation(Settings):
     """The most points that the network reads."""
     fill_to: int = Field(0, ge=0, le=1024)
     """Sparser clouds are filled in to this many points."""
+    normals: bool = False
+    """Whether a file's own normals are read. Where it has none they are estimated, as they are otherwise."""
 
 
 class Provenance(Settings):

@@ -1,7 +1,5 @@
 """Looking inside an answer."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 
@@ -43,7 +41,7 @@ def point_importance(model: Model, shape: PreparedCloud, up: Up | None = None) -
     distances = np.square(points[:PATCHES, None] - points).sum(-1)
     hidden = min(int(PATCH_SHARE * len(points)), len(points) - FEWEST_POINTS // 2)
     order = distances.argsort(1)
-    without = [replace(shape, points=points[np.sort(kept)]) for kept in order[:, hidden:]]
+    without = [shape.take(np.sort(kept)) for kept in order[:, hidden:]]
     probabilities = model.answer([shape, *without], up).probabilities.astype(float) + 1e-30
     if probabilities.shape[1] < 2:
         raise ModelError(f"{model.card.name} has no classes to decide between")

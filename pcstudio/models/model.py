@@ -14,6 +14,7 @@ from pcstudio.errors import ModelError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.filling import filled
 from pcstudio.geometry.measures import COUNT, RADIUS, measure
+from pcstudio.geometry.normals import with_file_normals
 from pcstudio.geometry.prepare import PreparedCloud, prepare
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.models import kernels
@@ -111,7 +112,8 @@ class Model:
         """The points that the network reads. The model takes a prepared cloud as it lies, and never stands it up."""
         if isinstance(cloud, PreparedCloud):
             return cloud
-        return prepare(cloud, self.card.preparation.points, farthest_points)
+        shape = prepare(cloud, self.card.preparation.points, farthest_points)
+        return with_file_normals(shape, cloud) if self.card.preparation.normals and isinstance(cloud, Cloud) else shape
 
     def orient(self, cloud: Cloud | PreparedCloud | ArrayLike, up: Up | None = None) -> OrientedCloud:
         """Prepares the cloud and settles which way is up in it, as `predict` does."""
@@ -121,11 +123,16 @@ class Model:
     def batch(self, clouds: Sequence[OrientedCloud]) -> Batch:
         """On the CPU, where geometry is computed in float64, so that every device sees the same neighbours."""
         counts = [len(one.cloud.points) for one in clouds]
-        points = np.zeros((len(clouds), max(counts), 3))
-        for row, count, one in zip(points, counts, clouds, strict=True):
-            row[:count] = one.cloud.points if one.up is None else one.cloud.points @ stand_upright(one.up).T
+        points, normals = np.zeros((2, len(clouds), max(counts), 3))
+        for row, (count, one) in enumerate(zip(counts, clouds, strict=True)):
+            shape = one.cloud if one.up is None else one.cloud.turned(stand_upright(one.up))
+            points[row, :count] = shape.points
+            if shape.normals is not None:
+                normals[row, :count] = shape.normals
         upright = [one.up is not None and self.card.training.knows_up for one in clouds]
         batch = Batch(torch.from_numpy(points), torch.tensor(counts), torch.tensor(upright))
+        if self.card.preparation.normals:
+            batch = batch._replace(normals=torch.from_numpy(normals))
         if not self.card.traits.true_size:
             return batch
         radii, places = (np.array([tell(one.cloud) for one in clouds]) for tell in (radius_in_metres, place_row))

@@ -31,6 +31,8 @@ class Batch(NamedTuple):
     """(B,): for a network that reads `true_size`, the metres in one length of `points`."""
     places: Tensor | None = None
     """(B, 2 + classes): for the same, each object's `place_row`."""
+    normals: Tensor | None = None
+    """(B, N, 3): for a network that `reads_normals`, unit vectors, or zero where they are to be estimated."""
 
 
 class NetworkOutput(NamedTuple, Generic[Array]):

@@ -16,7 +16,7 @@ FORMAT_VERSION = 3
 DEMO = "demo"
 """The name of the generated data set, which a few epochs are enough to learn."""
 
-Protocol = Literal["z/z", "z/SO3", "SO3/SO3"]
+Protocol = Literal["z/z", "z/SO3", "SO3/SO3", "none/none"]
 """How the training objects were turned / how the test objects are."""
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 Scored = Literal["test", "train", "all"]

@@ -30,6 +30,8 @@ class Augmentation(Settings):
     """The most that a slow wave bends a cloud."""
     told_up: float = Field(0.0, ge=0, le=1)
     """Share for which the network is given the up direction, if it can use one."""
+    file_normals: float = Field(0.0, ge=0, le=1)
+    """Share given the data set's own normals, if the network can use them; the rest teach it to cope without."""
     thinned: float = Field(0.0, ge=0, le=1)
     """Share thinned to as few as fewest_points, if the network takes padding."""
     sparse_batches: float = Field(0.0, ge=0, le=1)

@@ -15,10 +15,10 @@ from pcstudio.jobs.worker import work
 from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Event, Note, State, Status
-from pcstudio.settings.job import StudyJob
+from pcstudio.settings.job import Protocol, StudyJob
 from pcstudio.settings.recipe import Changes
-from pcstudio.training.recipes import named_recipe
-from pcstudio.training.studies import find_study
+from pcstudio.training.recipes import named_recipe, plan
+from pcstudio.training.studies import Study, find_study
 
 
 def run_study(
@@ -28,6 +28,7 @@ def run_study(
     study, listing = find_study(job.study), list_for(job)
     if len(listing.classes) < 2:
         raise PcstudioError(f"a study needs at least two classes, and {listing.name} has {len(listing.classes)}")
+    protocol = _protocol(job, study)
     evaluations: dict[str, list[Evaluation]] = {variant.title: [] for variant in study.variants}
 
     def forward(event: Event) -> None:
@@ -47,7 +48,7 @@ def run_study(
     def write_table() -> None:
         rows = []
         for variant in study.variants:
-            outcomes = [done.models[0].outcomes[study.protocol] for done in evaluations[variant.title]]
+            outcomes = [done.models[0].outcomes[protocol] for done in evaluations[variant.title]]
             rows.append(
                 StudyRow(
                     title=variant.title,
@@ -60,7 +61,7 @@ def run_study(
         result = StudyResult(
             title=study.title,
             dataset=listing.name,
-            protocol=study.protocol,
+            protocol=protocol,
             published_on=study.published_on,
             command=job.command,
             notes=next((done[0].notes for done in evaluations.values() if done), listing.notes),
@@ -78,16 +79,25 @@ def run_study(
         changes = {**_as_begun(job, study.model), **job.changes, **variant.changes}
         name = variant.run if seed == job.seed else f"{variant.run}-seed-{seed}"
         run = complete(name, training_job(model=study.model, recipe=job.recipe, changes=changes, **common))
-        scoring = evaluation_job(models=[str(run.path)], protocols=[study.protocol], points=variant.points, **common)
+        scoring = evaluation_job(models=[str(run.path)], protocols=[protocol], points=variant.points, **common)
         if evaluation := complete(f"{name}/evaluation-{variant.points or 'all'}", scoring).result(Evaluation):
             evaluations[variant.title].append(evaluation)
         write_table()
     return "finished"
 
 
+def _protocol(job: StudyJob, study: Study) -> Protocol:
+    """The paper's, unless a model that turning affects is trained with other rotations than the paper's."""
+    architecture, recipe = plan(ARCHITECTURES[study.model], job.recipe, 1, job.changes)
+    if architecture.traits.invariant or recipe.rotation == "z" or job.format_version < 3:
+        return study.protocol
+    return "none/none" if recipe.rotation == "none" else "SO3/SO3"
+
+
 def _as_begun(job: StudyJob, model: str) -> Changes:
     """A study from before format version 3 trains its remaining variants as it did the first."""
     if job.format_version >= 3:
         return {}
-    earlier = {"rotation": "z", "unsmoothed_refinement": False} | ({"validation": 0.1} if job.recipe == "paper" else {})
+    earlier = {"rotation": "z", "unsmoothed_refinement": False, "file_normals": 0}
+    earlier |= {"validation": 0.1} if job.recipe == "paper" else {}
     return {name: value for name, value in earlier.items() if name in named_recipe(ARCHITECTURES[model], job.recipe, 1)}

@@ -25,26 +25,34 @@ def augment(
     ragged: bool,
     z_is_up: bool,
     furniture: Tensor | None = None,
+    normals: Tensor | None = None,
 ) -> Batch:
     """Centred, zero-padded clouds in farthest-point order, (B, N, 3) -> a batch of `width` points.
 
     A `ragged` network takes a count for each cloud. For any other, hidden points make up a cloud that falls short.
-    `furniture` says, on the CPU, which clouds are of `room_classes`.
+    `furniture` says, on the CPU, which clouds are of `room_classes`. A point keeps its row of `normals` unless it
+    has been bent or replaced.
     """
     size, device = len(points), points.device
     points = points / points[:, :1].abs().amax(-1, keepdim=True)
     points = points * (counts / points.square().sum((1, 2))).sqrt()[:, None, None]
+    stored = points
     if settings.room_scanned and z_is_up:
         share = settings.room_scanned * (1 if furniture is None else torch.where(furniture, 1, 0.25))
         points, counts = room_scan_some(points, counts, share, ragged)
     order = torch.arange(points.shape[1], device=device) / counts[:, None]
     present = order < 1
-    points, visible = hide_points(_deform(points, settings), present, settings, z_is_up)
+    scale = uniform(points, -settings.stretch, settings.stretch, size, 1, 3).exp()
+    points, visible = hide_points(_bent(points * scale, settings.warp), present, settings, z_is_up)
+    if normals is not None:
+        given = uniform(points, 0, 1, size, 1, 1) < settings.file_normals
+        normals = F.normalize(normals / scale, dim=-1) * (given & (points == stored * scale).all(-1, keepdim=True))
 
     # A prefix of the farthest-point order is evenly spread, and a shuffled one is not. Sparse scans seldom are.
     randomness = uniform(points, -0.25, 1.25 if ragged or width == settings.points else 2.5, size, 1).clamp(0, 1)
     rank = order.lerp(torch.rand_like(order), randomness) + 2 * ~visible + 8 * ~present
-    points = points.gather(1, rank.argsort(1)[:, :width, None].expand(-1, -1, 3))
+    kept = rank.argsort(1)[:, :width, None].expand(-1, -1, 3)
+    points = points.gather(1, kept)
     if ragged:
         fewest = min(settings.fewest_points, width)
         thinned = uniform(points, math.log(fewest), math.log(width), size).exp().long()
@@ -58,15 +66,15 @@ def augment(
     z_is_up = z_is_up and settings.rotation != "SO3"
     upright = uniform(points, 0, 1, size) < settings.told_up * z_is_up
     turns = _rotations(points, settings.rotation)
-    return Batch(points @ turns.mT, counts, upright, z_is_up, turns)
+    normals = None if normals is None else normals.gather(1, kept) @ turns.mT
+    return Batch(points @ turns.mT, counts, upright, z_is_up, turns, normals=normals)
 
 
-def _deform(points: Tensor, settings: Augmentation) -> Tensor:
+def _bent(points: Tensor, most: float) -> Tensor:
     size = len(points)
-    points = points * uniform(points, -settings.stretch, settings.stretch, size, 1, 3).exp()
-    if settings.warp:
+    if most:
         waves = (points @ uniform(points, -1.5, 1.5, size, 3, 3) + uniform(points, 0, 2 * math.pi, size, 1, 3)).sin()
-        points = points + waves * uniform(points, 0, settings.warp, size, 1, 1)
+        points = points + waves * uniform(points, 0, most, size, 1, 1)
     return points
 
 

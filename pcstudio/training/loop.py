@@ -13,6 +13,7 @@ from torch import Tensor
 from pcstudio.errors import PcstudioError
 from pcstudio.evaluation.evaluate import evaluate
 from pcstudio.evaluation.report import write_evaluation
+from pcstudio.evaluation.scoring import TestTransform
 from pcstudio.evaluation.tables import percent
 from pcstudio.formats.output import atomic_write
 from pcstudio.geometry.align import align, project_views
@@ -138,9 +139,8 @@ class _Loop:
 
     def draw_sample(self, model: Model, epoch: int) -> None:
         setup = self.setup
-        shape = model.prepare(
-            setup.objects.cloud((setup.val_indices if len(setup.val_indices) else setup.train_indices)[0])
-        )
+        index = (setup.val_indices if len(setup.val_indices) else setup.train_indices)[0]
+        shape = TestTransform("none").shape(model, setup.objects, index)
         rebuilt, generated = rebuild(model, shape)
         aligned = align(shape.points)
         arrays = {"aligned": aligned, "views": project_views(aligned), "rebuilt": rebuilt, "generated": generated}

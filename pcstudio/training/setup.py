@@ -38,13 +38,17 @@ class TrainingSetup:
         self.job, self.name, self.group, self.monitor = job, legible(name), group, monitor
         kernels.require()
         listing = list_for(job, job.start.card.up if job.start else None)
-        self.data = load_training_data(listing, monitor, farthest_points, job.plan(1, begun)[1].pool)
+        asked = job.plan(1, begun)[1]
+        normals = asked.file_normals > 0 and job.architecture.traits.reads_normals
+        self.data = load_training_data(listing, monitor, farthest_points, asked.pool, normals)
         self.architecture, self.recipe = job.plan(len(self.data.objects), begun)
         monitor.emit(self.data.summary)
         self.objects, self.classes = self.data.objects, self.data.classes
         self.supervised = self.architecture.traits.supervised
         if not len(self.objects):
             raise PcstudioError(f"{listing.name} has no readable training objects")
+        if normals and self.objects.normals is None:
+            monitor.note(f"{listing.name} has no normals, so they are estimated")
         if len(self.classes) < 2:
             if self.supervised:
                 raise PcstudioError(
@@ -97,7 +101,9 @@ class TrainingSetup:
             description=f"{self.architecture.kind}, {'fine-tuned' if start else 'trained'} on {listing.name}",
             architecture=self.architecture,
             classes=self.classes if self.supervised else (),
-            preparation=Preparation(points=self.recipe.points, fill_to=self._sparsest()),
+            preparation=Preparation(
+                points=self.recipe.points, fill_to=self._sparsest(), normals=self.objects.normals is not None
+            ),
             training=Provenance(
                 data=", after ".join(dict.fromkeys(filter(None, (listing.name, before.data)))),
                 terms=" ".join(dict.fromkeys(filter(None, (listing.terms, before.terms)))),

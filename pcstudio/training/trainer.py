@@ -85,6 +85,8 @@ class Trainer:
 
         self._points = torch.from_numpy(training_set.objects.points).to(group.device)
         self._counts = torch.from_numpy(training_set.objects.counts).to(group.device)
+        normals = training_set.objects.normals
+        self._normals = None if normals is None else torch.from_numpy(normals).to(group.device)
         self._labels = None if training_set.labels is None else torch.from_numpy(training_set.labels).to(group.device)
         self._objective = group.together(_Objective(self.network, recipe.teacher_weight))
         self._optimisers = make_optimisers(self.network, recipe)
@@ -136,6 +138,7 @@ class Trainer:
             self.network.traits.takes_padding,
             self.training_set.z_is_up,
             None if furniture is None else torch.from_numpy(furniture[chosen]),
+            None if self._normals is None else self._normals[mine],
         )
         labels = None if self._labels is None else self._labels[mine]
         teacher = teachers[step % len(teachers)] if teachers else None

@@ -29,7 +29,7 @@ def test_every_cloud_keeps_enough_real_points(counts, ragged, seed):
         assert points[:count].norm(dim=-1).min() > 0.2
 
 
-@pytest.mark.parametrize(("rotation", "upright"), [("z", True), ("SO3", False)])
+@pytest.mark.parametrize(("rotation", "upright"), [("none", True), ("z", True), ("SO3", False)])
 def test_turning_is_rigid_and_only_an_upright_cloud_is_told_so(rotation, upright):
     torch.manual_seed(0)
     points, counts = spheres([1024] * 4)

@@ -7,16 +7,16 @@ import torch
 from pcstudio import load_model
 from pcstudio.errors import PcstudioError, UsageError
 from pcstudio.jobs.requests import training_job
-from pcstudio.models.folder import save_model
 from pcstudio.models.dagcn.network import Dagcn
+from pcstudio.models.folder import save_model
 from pcstudio.models.registry import ARCHITECTURES
-from pcstudio.training.recipes import plan
 from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Note, Validated
 from pcstudio.settings.job import CHECKPOINT_FILE
 from pcstudio.training.checkpoint import load_checkpoint
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.loop import train
+from pcstudio.training.recipes import plan
 from pcstudio.training.setup import TrainingSetup
 from pcstudio.training.studies import STUDIES
 from tests.datasets.toy import toy_cloud, toy_folder

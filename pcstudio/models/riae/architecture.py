@@ -18,10 +18,10 @@ class RiaeSettings(Architecture):
     """The auto-encoder of Liu et al. 2023, with the switches of that paper's ablations."""
 
     network = "pcstudio.models.riae.network:Riae"
-    traits = Traits(invariant=True, supervised=False)
+    traits = Traits(invariant=True, supervised=False, reads_normals=True)
     recipes = Recipes(
         tuned=_AS_STORED | {"epochs": 68, "stretch": 0.1, "jitter": 0.01},
-        paper=_AS_STORED | _ADAM | _SCHEDULE | _LOSS | {"validation": 0},
+        paper=_AS_STORED | _ADAM | _SCHEDULE | _LOSS | {"validation": 0, "file_normals": 0.8},
     )
 
     kind: Literal["riae"] = "riae"

@@ -21,11 +21,16 @@ def standardise(points: Tensor) -> Tensor:
     return points / points.square().sum(-1).mean(1).sqrt()[:, None, None]
 
 
-def estimate_normals(points: Tensor, index: Tensor) -> Tensor:
-    """The thinnest axis of each neighbourhood, turned away from the centre of a standardised cloud."""
+def estimate_normals(points: Tensor, index: Tensor, given: Tensor | None = None) -> Tensor:
+    """The thinnest axis of each neighbourhood, turned away from the centre of a standardised cloud.
+
+    A `given` normal that is not zero takes its place, and is turned likewise: files disagree on which side is out.
+    """
     local = take(points, index)
     local = local - local.mean(2, keepdim=True)
     normals = principal_axes(local.mT @ local)[1]
+    if given is not None:
+        normals = torch.where(given.any(-1, keepdim=True), given.to(normals.dtype), normals)
     # On a flat plate "away" is a tie, so the centre is taken just off the plane of two of the cloud's own points.
     outermost = take(points, points.square().sum(-1).argmax(1, keepdim=True))
     across = torch.linalg.cross(outermost, points)

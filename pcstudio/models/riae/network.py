@@ -104,7 +104,7 @@ class Riae(AutoEncoder):
     def features(self, batch: Batch) -> Geometry:
         points, k = features.standardise(batch.points), self.settings.neighbours
         index = nearest_points(points, points, min(max(k, features.NORMAL_NEIGHBOURS), points.shape[1]))
-        normals = features.estimate_normals(points, index[..., : features.NORMAL_NEIGHBOURS])
+        normals = features.estimate_normals(points, index[..., : features.NORMAL_NEIGHBOURS], batch.normals)
         index = stretch(index[..., :k], k)
         return Geometry(points, index, features.pair_features(points, normals, index)[..., : self.local.h.in_features])
 
