@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from pcstudio.tasks.results import Classifications as Classifications
     from pcstudio.tasks.split import Split as Split
     from pcstudio.tasks.split import split as split
-    from pcstudio.tasks.split import split_many as split_many
+    from pcstudio.tasks.split_many import split_many as split_many
     from pcstudio.tasks.study import study as study
     from pcstudio.tasks.teach import teach as teach
     from pcstudio.tasks.train import resume as resume
@@ -47,7 +47,7 @@ _HOMES = {
     "read": "formats",
     "resume": "tasks.train",
     "split": "tasks.split",
-    "split_many": "tasks.split",
+    "split_many": "tasks.split_many",
     "study": "tasks.study",
     "teach": "tasks.teach",
     "train": "tasks.train",

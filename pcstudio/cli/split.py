@@ -2,8 +2,11 @@
 
 import sys
 from pathlib import Path
+from typing import Annotated, Any
 
-from pcstudio.cli.options import Units, UpAxis
+from cyclopts import Parameter
+
+from pcstudio.cli.options import Flag, Units, UpAxis
 from pcstudio.cli.per_file import files_in
 
 
@@ -16,8 +19,11 @@ def split(
     separation: int = 5,
     smallest: int = 5,
     labelled: Path | None = None,
+    reclassify: Flag = False,
+    object_files: Annotated[bool | None, Parameter(show_default=False)] = None,
+    scheduler: str | None = None,
 ) -> int:
-    """Split scanned rooms, streets or tabletops into classified objects.
+    """Split scanned rooms, tiles, streets or tabletops into classified objects.
 
     Parameters
     ----------
@@ -29,7 +35,7 @@ def split(
     up
         The axis that points up. Found from the scene if not given.
     model
-        A shipped model's name or a model's folder. If not given, indoor names rooms and moment all else.
+        A shipped model's name or a model's folder. If not given, the kind of scene picks indoor, outdoor or moment.
     separation
         From 1 to 9: how readily touching things are parted.
     smallest
@@ -37,24 +43,32 @@ def split(
     labelled
         Also write the whole scene, with each point's object and class, to this new .las, .laz or .ply file; with
         several scenes, to a file of this name in each subfolder.
+    reclassify
+        Outdoors, replace the ASPRS classes of the labelled LAS file, rather than fill in those that are 0 or 1.
+    object_files
+        Whether each object gets a file. Unless you say, it does in a scene of up to 2,000.
+    scheduler
+        The address of a Dask scheduler, whose workers split the scenes and must see the same files.
     """
     from pcstudio.scenes.export import check_folder
     from pcstudio.tasks import split as task
 
-    check_folder(out)
     files = list(scenes) if len(scenes) == 1 and not scenes[0].is_dir() else files_in(scenes)
-    if len(files) > 1:
-        saved = task.split_many(
-            files, out, model, up=up, units=units, separation=separation, smallest=smallest, labelled=labelled
-        )
+    how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest}
+    saving: dict[str, Any] = {"labelled": labelled, "object_files": object_files, "reclassify": reclassify}
+    if len(files) > 1 or scheduler:
+        from pcstudio.tasks.split_many import split_many
+
+        saved = split_many(files, out, model, scheduler=scheduler, **how, **saving)
         for each in saved:
             print(each.error or f"{each.folder}  {_counted(each.counts)}", file=sys.stderr if each.error else None)
         return int(any(each.error for each in saved))
+    check_folder(out)
     if labelled:
         task.require_new(labelled)
-    result = task.split(files[0], model, up=up, units=units, separation=separation, smallest=smallest)
-    result.save(out, labelled)
-    for one in result.objects:
+    result = task.split(files[0], model, **how)
+    result.save(out, **saving)
+    for one in (one for one in result.objects if (out / one.file_name).exists()):
         answer = f"{one.label}  {one.confidence:.0%}" if one.label else "no class"
         print(f"{out / one.file_name}  {answer}{'  unsure' * one.unsure}")
     direction = ", ".join(f"{value + 0:.3g}" for value in result.up.round(3))

@@ -146,7 +146,7 @@ def _spent(cloud: Cloud, roles: Mapping[str, str], axes: Sequence[str]) -> set[s
 
 def _other_fields(columns: Fields, later: Fields, spent: set[str]) -> Fields:
     now = {name: _compact(column) for name, column in columns.items() if name not in spent}
-    return LazyFields([*now, *later], lambda: {**later, **now}) if later else now
+    return LazyFields([*now, *later], lambda: {**later, **now}, now) if later else now
 
 
 def _compact(column: np.ndarray) -> np.ndarray:

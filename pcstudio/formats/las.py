@@ -19,6 +19,8 @@ from pcstudio.geometry.fields import LazyFields
 
 CHUNK = 1 << 18
 NORMALS = (*NORMAL, "NormalX", "NormalY", "NormalZ")
+SURVEYED = ("classification", "return_number", "number_of_returns")
+"""Splitting a tile reads these, so they are not left for a second pass."""
 VLR_BYTES, EVLR_BYTES = 54, 60
 LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}  # in a compressed chunk of each point format, less extra bytes
 POINTWISE = b"\1\0"
@@ -30,7 +32,7 @@ def read(path: Path) -> Cloud:
     with open_las(path) as reader:
         header, count = reader.header, reader.header.point_count
         stored = _attributes(laspy.ScaleAwarePointRecord.zeros(1, header=header), header.point_format.dimension_names)
-        needed = [name for name in stored if name in (*RGB, "intensity", "withheld", "classification", *NORMALS)]
+        needed = [name for name in stored if name in (*RGB, "intensity", "withheld", *SURVEYED, *NORMALS)]
         points, columns = np.empty((count, 3)), {name: np.empty(count, stored[name].dtype) for name in needed}
         done = 0
         for chunk in reader.chunk_iterator(CHUNK):
@@ -119,3 +121,9 @@ def _check_chunks(path: Path, header: laspy.LasHeader, compression: lazrs.LazVlr
                 raise ReadError("it is damaged: its compressed chunks do not fit the file")
         if compression.item_size() != point.size:
             raise ReadError("it is damaged: its compressed points are not of the size that its header gives")
+
+
+def plan_bounds(path: Path) -> np.ndarray:
+    """The lowest and the highest x and y, (2, 2), as the header states them."""
+    with open_las(path) as reader:
+        return np.array([reader.header.mins[:2], reader.header.maxs[:2]])

@@ -29,7 +29,9 @@ def read(path: str | os.PathLike[str], units: Unit | None = None) -> Cloud:
             with _reading(path, stamp):
                 return dict(part.fields)
 
-        return replace(part, fields=LazyFields(part.fields, load)) if isinstance(part.fields, LazyFields) else part
+        if not isinstance(part.fields, LazyFields):
+            return part
+        return replace(part, fields=LazyFields(part.fields, load, part.fields.ready))
 
     with _reading(path, stamp):
         cloud = _parsed(path)

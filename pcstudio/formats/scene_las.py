@@ -27,14 +27,18 @@ NAME_BYTES, MOST_EXTRA = 32, 341  # what the record that describes extra bytes h
 LASPY_NAMES = ("xyz", "points", "header", "vlrs", "evlrs", *laspy.point.dims.OLD_LASPY_NAMES)
 
 
-def write_copy(source: Path, path: Path, added: Fields, legend: Sequence[str], wkt: str = "") -> None:
-    """Keeps the source's records byte for byte, and its coordinate system, whose definition is `wkt`."""
+def write_copy(
+    source: Path, path: Path, added: Fields, legend: Sequence[str], wkt: str = "", codes: np.ndarray | None = None
+) -> None:
+    """Keeps the source's records byte for byte, and its coordinate system, whose definition is `wkt`.
+
+    `codes` replace the classification wherever they are not 0.
+    """
     with open_las(source) as reader:
-        stored = reader.read()
+        header = deepcopy(reader.header)
     # A COPC index describes the source's bytes, and would be wrong for these.
-    for records in (stored.header.vlrs, stored.header.evlrs or []):
-        records[:] = [record for record in records if record.user_id != "copc"]
-    header = deepcopy(stored.header)
+    for records in (header.vlrs, header.evlrs or []):
+        records[:] = [record for record in records if record.user_id not in ("copc", "laszip encoded")]
     if header.point_format.id >= 6 and not header.global_encoding.wkt:
         _require_wkt(header, wkt)
     _declare(header, added, legend)
@@ -43,18 +47,28 @@ def write_copy(source: Path, path: Path, added: Fields, legend: Sequence[str], w
         _las_file(path) as file,
         laspy.open(file, "w", header=header, do_compress=_is_laz(path), closefd=False) as writer,
     ):
-        for start in range(0, len(stored.points), CHUNK):
-            old = stored.points.array[start : start + CHUNK]
-            new = laspy.PackedPointRecord.zeros(len(old), header.point_format)
+        done = 0
+        for old in _records(source):
+            rows, new = (
+                slice(done, done := done + len(old)),
+                laspy.PackedPointRecord.zeros(len(old), header.point_format),
+            )
             new.array.view(np.uint8).reshape(len(old), -1)[:, : old.itemsize] = old.view(np.uint8).reshape(len(old), -1)
             for name, values in zip(names, added.values(), strict=True):
-                new.array[name] = values[start : start + CHUNK]
+                new.array[name] = values[rows]
+            if codes is not None:
+                new["classification"] = np.where(codes[rows] > 0, codes[rows], np.asarray(new["classification"]))
             writer.write_points(new)
         if header.evlrs:
             writer.write_evlrs(VLRList(header.evlrs))
 
 
-def write_new(cloud: Cloud, path: Path, added: Fields, legend: Sequence[str]) -> None:
+def _records(source: Path) -> Iterator[np.ndarray]:
+    with open_las(source) as reader:
+        yield from (chunk.array for chunk in reader.chunk_iterator(CHUNK))
+
+
+def write_new(cloud: Cloud, path: Path, added: Fields, legend: Sequence[str], codes: np.ndarray | None = None) -> None:
     """LAS 1.4, on the finest decimal grid that its 32-bit coordinates allow. Invalid points are withheld."""
     valid = np.ones(len(cloud.points), bool) if cloud.valid is None else cloud.valid
     cloud = cloud.with_invalid()
@@ -90,6 +104,8 @@ def write_new(cloud: Cloud, path: Path, added: Fields, legend: Sequence[str]) ->
         data[name] = values.astype(np.asarray(data[name]).dtype)
     for name, values in {**extra, **added}.items():
         data[name] = values
+    if codes is not None:
+        data.classification = np.where(codes > 0, codes, np.asarray(data.classification))
     data.withheld = np.asarray(data.withheld).astype(bool) | ~valid
     with _las_file(path) as file:
         data.write(file, do_compress=_is_laz(path))

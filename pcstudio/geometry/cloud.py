@@ -1,6 +1,7 @@
 """A point cloud or a mesh, as a file holds it."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -101,6 +102,25 @@ class Cloud:
         picked = {name: values[indices] for name in ATTRIBUTES if (values := getattr(self, name)) is not None}
         part = replace(self, points=self.points[indices], fields=take_fields(self.fields, indices), **picked)
         return replace(part, faces=None, cut_out=True, dropped=0, invalid=0, finite=None, valid=None, left_out=None)
+
+    def followed_by(self, others: Sequence["Cloud"]) -> "Cloud":
+        """With the points of others in its coordinates. They get zeros for what it has and they lack."""
+
+        def joined(own: np.ndarray, theirs: Iterable[np.ndarray | None]) -> np.ndarray:
+            blanks = (np.zeros((len(other.points), *own.shape[1:]), own.dtype) for other in others)
+            return np.concatenate([own, *(b if a is None else a for a, b in zip(theirs, blanks, strict=True))])
+
+        def joined_fields(fields: Fields) -> Fields:
+            return {name: joined(own, (other.fields.get(name) for other in others)) for name, own in fields.items()}
+
+        arrays: dict = {
+            name: joined(own, (getattr(other, name) for other in others))
+            for name in ("points", *ATTRIBUTES)
+            if (own := getattr(self, name)) is not None
+        }
+        ready = joined_fields(getattr(self.fields, "ready", {}))
+        fields = LazyFields(self.fields, lambda: joined_fields(self.fields), ready)
+        return replace(self, fields=fields, finite=None, valid=None, left_out=None, **arrays)
 
     def with_invalid(self) -> "Cloud":
         """With the invalid points back in their places, for exports that must lose none."""

@@ -9,15 +9,17 @@ Fields = Mapping[str, np.ndarray]
 
 
 class LazyFields(Fields):
-    """Knows its names at once, and calls `load` for all their values when one is asked for."""
+    """Knows its names at once, and calls `load` for all their values when one that is not `ready` is asked for."""
 
-    def __init__(self, names: Iterable[str], load: Callable[[], Fields]) -> None:
-        self._names, self._load = dict.fromkeys(names), load
+    def __init__(self, names: Iterable[str], load: Callable[[], Fields], ready: Fields | None = None) -> None:
+        self._names, self._load, self.ready = dict.fromkeys(names), load, ready or {}
         self._values: Fields | None = None
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._names:
             raise KeyError(name)
+        if name in self.ready:
+            return self.ready[name]
         if self._values is None:
             self._values = self._load()
         return self._values[name]
@@ -40,4 +42,5 @@ class LazyFields(Fields):
 
 def take_fields(fields: Fields, indices: np.ndarray) -> Fields:
     """The fields of the points that an index array or a mask picks."""
-    return LazyFields(fields, lambda: {name: fields[name][indices] for name in fields}) if fields else {}
+    ready = {name: values[indices] for name, values in getattr(fields, "ready", {}).items()}
+    return LazyFields(fields, lambda: {name: fields[name][indices] for name in fields}, ready) if fields else {}

@@ -6,6 +6,7 @@ INDOOR_CLASSES = (
     "bathtub", "bed", "bin", "box", "cabinet", "chair", "counter", "curtain", "desk", "door", "lamp", "monitor",
     "night_stand", "pillow", "plant", "refrigerator", "shelf", "sink", "sofa", "table", "toilet", "window", "other",
 )  # fmt: skip
+OUTDOOR_CLASSES = ("building", "tree", "shrub", "car", "truck", "person", "cyclist", "pole", "fence", "other")
 
 
 @dataclass(frozen=True)
@@ -19,4 +20,4 @@ class Place:
     whole: float
     """The probability that it is one whole object, rather than a fragment or several."""
     votes: tuple[float, ...]
-    """The log probability of each of INDOOR_CLASSES, judged from the object and all that surrounds it."""
+    """The log probability of each of INDOOR_CLASSES or OUTDOOR_CLASSES, judged from it and its surroundings."""

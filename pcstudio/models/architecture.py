@@ -53,3 +53,7 @@ class Architecture(Settings):
     """Its `Network`, as "module:Class", which is imported only when one is built."""
     traits: ClassVar[Traits]
     recipes: ClassVar[Recipes] = Recipes()
+    place_classes: ClassVar[tuple[str, ...]] = ()
+    """With `true_size`: the classes that the scenes it knows vote on."""
+    units_by_radius: ClassVar[tuple[tuple[float, float], ...]] = ()
+    """With `true_size`: past each RMS radius, largest first, the metres in one length of a file that states no unit."""

@@ -135,7 +135,10 @@ class Model:
             batch = batch._replace(normals=torch.from_numpy(normals))
         if not self.card.traits.true_size:
             return batch
-        radii, places = (np.array([tell(one.cloud) for one in clouds]) for tell in (radius_in_metres, place_row))
+        radii, places = (
+            np.array([tell(one.cloud, self.card.architecture) for one in clouds])
+            for tell in (radius_in_metres, place_row)
+        )
         return batch._replace(radii=torch.from_numpy(radii), places=torch.from_numpy(places))
 
     def _oriented(self, cloud: CloudLike, up: Up | None) -> OrientedCloud:

@@ -1,8 +1,9 @@
 """One piece of work a core. Small tensors gain little from torch's own threads, and numba's kernels nothing."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
 from typing import TypeVar
@@ -20,6 +21,21 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         return list(_pool(threads).map(work, items))
     with torch.no_grad():
         return [work(item) for item in items]
+
+
+def parallel_imap(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Like `parallel_map`, for long work with large results: it runs only a little ahead of its reader."""
+    threads = torch.get_num_threads()
+    if threads == 1 or len(items) == 1:
+        yield from map(work, items)
+        return
+    ahead: deque[Future[Result]] = deque()
+    for item in items:
+        ahead.append(_pool(threads).submit(work, item))
+        if len(ahead) > threads:
+            yield ahead.popleft().result()
+    while ahead:
+        yield ahead.popleft().result()
 
 
 def shares(count: int) -> list[slice]:

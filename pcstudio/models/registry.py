@@ -8,6 +8,7 @@ from pcstudio.models.architecture import Architecture
 from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.indoor.architecture import IndoorSettings
 from pcstudio.models.moment.architecture import MomentSettings
+from pcstudio.models.outdoor.architecture import OutdoorSettings
 from pcstudio.models.riae.architecture import RiaeSettings
 
 ARCHITECTURES: dict[str, Architecture] = {
@@ -15,6 +16,7 @@ ARCHITECTURES: dict[str, Architecture] = {
     "riae": RiaeSettings(),
     "dagcn": DagcnSettings(),
     "indoor": IndoorSettings(),
+    "outdoor": OutdoorSettings(),
 }
 """Each with its default settings."""
 

@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from pcstudio.geometry.place import INDOOR_CLASSES
 from pcstudio.geometry.prepare import PreparedCloud
-
-UNITS_BY_RADIUS = ((150, 0.001), (8, 0.01))
-"""Nothing in a room has an RMS radius of so many metres, so a file that states no unit is in one of these."""
+from pcstudio.models.architecture import Architecture
 
 
-def radius_in_metres(cloud: PreparedCloud) -> float:
-    """By the unit of its room, else of its file, else the likeliest."""
+def radius_in_metres(cloud: PreparedCloud, architecture: Architecture) -> float:
+    """By the unit of its scene, else of its file, else the likeliest."""
     if cloud.place:
         return cloud.scale * cloud.place.metres
-    likely = (metres for least, metres in UNITS_BY_RADIUS if cloud.scale > least and not cloud.unit_stated)
+    likely = (metres for least, metres in architecture.units_by_radius if cloud.scale > least and not cloud.unit_stated)
     return cloud.scale * next(likely, 1)
 
 
-def place_row(cloud: PreparedCloud) -> np.ndarray:
-    """The `lift`, `whole` and `votes` of its place; NaN, 1 and zeros for an object on its own."""
-    if cloud.place:
+def place_row(cloud: PreparedCloud, architecture: Architecture) -> np.ndarray:
+    """The `lift`, `whole` and `votes` of its place; NaN, 1 and zeros on its own, or in another kind of scene."""
+    classes = len(architecture.place_classes)
+    if cloud.place and len(cloud.place.votes) == classes:
         return np.array([cloud.place.lift, cloud.place.whole, *cloud.place.votes])
-    return np.append([np.nan, 1], np.zeros(len(INDOOR_CLASSES)))
+    return np.append([np.nan, 1], np.zeros(classes))

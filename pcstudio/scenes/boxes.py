@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from pcstudio.geometry.rotation import stand_upright
 
@@ -22,7 +23,8 @@ def upright_box(points: np.ndarray, up: np.ndarray) -> Box:
     turn, origin = stand_upright(up), points[0]
     local = (points - origin) @ turn.T
     angles = np.radians(np.arange(0, 180, 0.5))
-    widths = np.ptp(local[:: len(local) // 2000 + 1, :2] @ np.array([np.cos(angles), np.sin(angles)]), axis=0)
+    hull = shapely.get_coordinates(shapely.convex_hull(shapely.linestrings(np.vstack([local[:, :2], (0, 0)]))))
+    widths = np.ptp(hull @ np.array([np.cos(angles), np.sin(angles)]), axis=0)
     across = np.roll(widths, len(angles) // 2)
     angle = angles[np.where(widths >= across, widths * across, np.inf).argmin()]
     axes = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])

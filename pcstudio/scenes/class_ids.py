@@ -11,7 +11,8 @@ _MODELNET40 = (
     "guitar", "keyboard", "laptop", "mantel", "person", "piano", "radio", "range_hood", "stairs", "stool", "tent",
     "tv_stand", "vase", "wardrobe", "xbox",
 )  # fmt: skip
-CLASS_IDS = {name: number for number, name in enumerate((*STRUCTURE, *INDOOR_CLASSES, *_MODELNET40), 1)}
+_OUTDOORS = ("ground", "building", "tree", "shrub", "truck", "cyclist", "pole", "fence")
+CLASS_IDS = {name: number for number, name in enumerate((*STRUCTURE, *INDOOR_CLASSES, *_MODELNET40, *_OUTDOORS), 1)}
 """The classes of the shipped models. Users' files hold these numbers, so new classes go at the end."""
 OWN_IDS = range(1000, 2**16)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.sampling import surface_points
+from pcstudio.scenes.outdoors.detect import outdoor_up
 
 FEW_POINTS = 4_096
 """Objects commonly come with up to this many, so such a cloud is looked at only if it has a room's size and floor."""
@@ -19,6 +20,8 @@ def looks_like_scene(cloud: Cloud) -> bool:
     if len(cloud.points) < (LEAST_POINTS if cloud.faces is None else LEAST_VERTICES):
         return False
     cloud = cloud.in_lengths()
+    if outdoor_up(cloud) is not None:
+        return True
     few = len(cloud.points) <= FEW_POINTS
     if few and not any(_room_sized(cloud.points * length) for length in ([1] if cloud.unit else [1, 0.01, 0.001])):
         return False

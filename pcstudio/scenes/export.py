@@ -11,64 +11,85 @@ from pcstudio.errors import UsageError
 from pcstudio.formats.crs import wkt_of
 from pcstudio.formats.output import all_or_nothing, atomic_write, named_write_errors, safe_name
 from pcstudio.formats.ply import write_ply
-from pcstudio.scenes.inventory import Inventory
+from pcstudio.scenes.inventory import Inventory, Measured
 from pcstudio.scenes.split_scene import SplitScene, spare
 
 INSTANCES, INVENTORY, COUNTS = "instances.npy", "inventory.csv", "counts.csv"
+FOOTPRINTS = "inventory.gpkg"
+TABLES = (INVENTORY, COUNTS, FOOTPRINTS)
+MOST_OBJECT_FILES = 2000
 LAS_SUFFIXES = (".las", ".laz")
 
 
-def save(whole: SplitScene, folder: Path, labelled: Path | None = None) -> None:
-    """A file an object, the two tables, instances.npy and, if it is named, the labelled scene.
+def save(
+    whole: SplitScene,
+    folder: Path,
+    labelled: Path | None = None,
+    *,
+    object_files: bool | None = None,
+    reclassify: bool = False,
+) -> Measured:
+    """The tables, instances.npy, a file an object and, if it is named, the labelled scene.
 
-    Nothing is written if one of them exists already, and nothing is left after a failure.
+    Unless `object_files` decides, there are none past MOST_OBJECT_FILES. Nothing is written if one of the files exists
+    already, and nothing is left after a failure.
     """
-    names = [one.file_name for one in whole.objects]
+    objects = (
+        whole.objects if object_files or (object_files is None and len(whole.objects) <= MOST_OBJECT_FILES) else []
+    )
+    names, measured = [one.file_name for one in objects], Measured.of(whole)
     check_folder(folder, names)
-    with all_or_nothing([*(folder / name for name in (*names, INVENTORY, COUNTS, INSTANCES)), labelled or folder]):
-        for one in whole.objects:
+    with all_or_nothing([*(folder / name for name in (*names, *TABLES, INSTANCES)), labelled or folder]):
+        for one in objects:
             notes = [f"class {one.label}{', unsure' * one.unsure}"] * bool(one.label)
             with named_write_errors(path := folder / one.file_name):
                 write_ply(path, whole.scene.part(one.indices, in_lengths=False), comments=notes)
-        save_tables(Inventory(whole), folder)
+        save_tables(Inventory(measured), folder)
         with named_write_errors(folder / INSTANCES), atomic_write(folder / INSTANCES) as draft:
             np.save(draft, whole.scene.per_record(whole.instances()))
         if labelled:
-            write_labelled(whole, labelled)
+            write_labelled(whole, labelled, reclassify)
+    return measured
 
 
 def save_tables(inventory: Inventory, folder: Path) -> None:
-    """The inventory, and its counts per class."""
+    """The inventory, its counts per class and, outdoors, its footprints."""
     inventory.write(folder / INVENTORY)
     inventory.write_counts(folder / COUNTS)
+    if inventory.has_footprints:
+        inventory.write_footprints(folder / FOOTPRINTS)
 
 
-def write_labelled(whole: SplitScene, path: Path) -> None:
-    """Every finite point of the file in its order, with all its fields, `object_id`, `class_id` and `unsure`."""
+def write_labelled(whole: SplitScene, path: Path, reclassify: bool = False) -> None:
+    """Every finite point of the file in its order, with all its fields, `object_id`, `class_id` and `unsure`.
+
+    Outdoors, LAS also gets ASPRS classes where the file had 0 or 1, or with `reclassify` everywhere.
+    """
     from pcstudio.formats import scene_las
 
     check_labelled_suffix(path)
     spare(whole.path, path)
     unsure = whole.per_object([one.unsure for one in whole.objects], np.zeros(len(whole.scene.points), np.uint8))
-    columns = whole.scene.per_point(np.column_stack([whole.instances(), whole.classes(), unsure]))
-    added = {"object_id": columns[:, 0], "class_id": columns[:, 1].astype(np.uint16)}
-    added["unsure"] = columns[:, 2].astype(np.uint8)
+    columns = {"object_id": whole.instances(), "class_id": whole.classes(), "unsure": unsure}
+    added = {name: whole.scene.per_point(values) for name, values in columns.items()}
+    codes = whole.asprs_codes(reclassify)
+    codes = None if codes is None else whole.scene.per_point(codes)
     legend = [f"class_id {number} {name}" for name, number in whole.class_ids().items()]
     cloud = whole.scene.original
     with named_write_errors(path):
         if path.suffix.lower() not in LAS_SUFFIXES:
             write_ply(path, cloud.with_invalid(), added, legend)
         elif whole.path.suffix.lower() in LAS_SUFFIXES:
-            scene_las.write_copy(whole.path, path, added, legend, wkt_of(cloud))
+            scene_las.write_copy(whole.path, path, added, legend, wkt_of(cloud), codes)
         else:
-            scene_las.write_new(cloud, path, added, legend)
+            scene_las.write_new(cloud, path, added, legend, codes)
 
 
 def scene_names(paths: Sequence[Path]) -> list[str]:
     """A different folder name for each scene: its file's, after its folder's where that is needed, or numbered."""
     shared = Counter(path.stem.casefold() for path in paths)
     names: list[str] = []
-    taken = {INSTANCES, INVENTORY, COUNTS}
+    taken = {INSTANCES, *TABLES}
     for path in paths:
         apart = shared[path.stem.casefold()] > 1 and path.parent.name
         name = wanted = safe_name(f"{path.parent.name}_{path.stem}" if apart else path.stem)
@@ -84,7 +105,7 @@ def check_folder(folder: Path, names: Sequence[str] = ()) -> None:
     """Raises UsageError if saving there would overwrite anything."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; name a folder for the objects")
-    for name in (INSTANCES, INVENTORY, COUNTS, *names):
+    for name in (INSTANCES, *TABLES, *names):
         if (folder / name).exists():
             raise UsageError(f"{folder} already holds {name}, which would be overwritten; choose another folder")
 

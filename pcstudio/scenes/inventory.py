@@ -1,33 +1,81 @@
 """The tables of one split scene or several: a row an object, and a row a class."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from pcstudio.formats.output import named_write_errors
 from pcstudio.formats.table import write_csv
-from pcstudio.scenes.boxes import upright_box
+from pcstudio.scenes.boxes import Box, upright_box
 from pcstudio.scenes.split_scene import SplitScene, spare
+from pcstudio.settings.base import StoredPath, legible
 
 COLUMNS = ["object", "class", "class_id", "confidence", "unsure", "points"]
 COLUMNS += ["x", "y", "z", "length", "width", "height", "heading", "unit", "storey", "scene"]
 
 
-class Inventory:
-    """The objects of any number of scenes. It keeps none of their points."""
+NUMBERS: dict[str, type] = dict.fromkeys(("object", "class_id", "points", "heading", "storey"), int)
+NUMBERS |= dict.fromkeys(("confidence", "x", "y", "z", "length", "width", "height"), float)
 
-    def __init__(self, *scenes: SplitScene) -> None:
-        self._rows: list[list[Any]] = []
-        self._sources: list[Path] = []
+
+class Measured(BaseModel):
+    """One scene's part of an inventory. It holds none of the points, and can be stored."""
+
+    source: StoredPath
+    rows: list[list[int | str]]
+    footprints: list[str] = []
+    """Outdoors, each object's outline in the file's coordinates, as WKB in hexadecimal."""
+    wkt: str = ""
+
+    @classmethod
+    def of(cls, whole: SplitScene) -> "Measured":
+        """Measures the scene's objects."""
+        if not whole.outdoors or whole.up[2] < 1:
+            return cls(source=str(whole.path), rows=_rows(whole))
+        from pcstudio.scenes.footprints import footprint
+
+        plan = whole.scene.surface.points[:, :2]
+        outlines = [footprint(plan[one.indices], one.label in ("building", "fence")).wkb_hex for one in whole.objects]
+        return cls(source=str(whole.path), rows=_rows(whole), footprints=outlines, wkt=whole.scene.original.wkt)
+
+
+class Inventory:
+    """The objects of any number of scenes."""
+
+    def __init__(self, *scenes: SplitScene | Measured) -> None:
+        self._scenes: list[Measured] = []
         for whole in scenes:
             self.add(whole)
 
-    def add(self, whole: SplitScene) -> None:
-        """Measures the scene's objects."""
-        self._rows += _rows(whole)
-        self._sources.append(whole.path)
+    @property
+    def has_footprints(self) -> bool:
+        """Whether `write_footprints` has anything to write."""
+        return any(scene.footprints for scene in self._scenes)
+
+    @property
+    def _rows(self) -> list[list[Any]]:
+        return [row for scene in self._scenes for row in scene.rows]
+
+    def add(self, whole: SplitScene | Measured) -> None:
+        """Measures the scene's objects, unless they have been."""
+        self._scenes.append(whole if isinstance(whole, Measured) else Measured.of(whole))
+
+    def write_footprints(self, path: Path) -> None:
+        """The outdoor objects' rows as a GeoPackage, with a layer for each coordinate system."""
+        from pcstudio.formats.geopackage import Layer, write_geopackage
+
+        layers = []
+        for wkt in dict.fromkeys(scene.wkt for scene in self._scenes if scene.footprints):
+            scenes = [scene for scene in self._scenes if scene.footprints and scene.wkt == wkt]
+            columns = zip(COLUMNS, zip(*(row for scene in scenes for row in scene.rows), strict=True), strict=True)
+            polygons = [bytes.fromhex(outline) for scene in scenes for outline in scene.footprints]
+            layers.append(Layer(polygons, {name: _typed(name, cells) for name, cells in columns}, wkt))
+        with named_write_errors(path):
+            write_geopackage(path, "objects", layers)
 
     def write(self, path: Path) -> None:
         """A row an object: its class, its place in the file's coordinates, and its size."""
@@ -41,8 +89,8 @@ class Inventory:
         self._write(path, ["class", "class_id", "objects", "unsure"], rows)
 
     def _write(self, path: Path, columns: list[str], rows: list[list[Any]]) -> None:
-        for source in self._sources:
-            spare(source, path)
+        for scene in self._scenes:
+            spare(Path(scene.source), path)
         with named_write_errors(path):
             write_csv(path, columns, rows)
 
@@ -51,7 +99,7 @@ def _rows(whole: SplitScene) -> list[list[Any]]:
     if not whole.objects:
         return []
     scene, ids = whole.scene, whole.class_ids()
-    boxes = [upright_box(scene.points[one.indices], whole.up) for one in whole.objects]
+    boxes = [_box(whole, one.indices) for one in whole.objects]
     centres = np.array([box.centre for box in boxes])
     # About a hundredth of a usual object: centimetres in a room, and millimetres on a tabletop.
     step = 10 ** np.floor(np.log10(np.median([box.size.max() for box in boxes]) / 40 + 1e-300))
@@ -62,9 +110,23 @@ def _rows(whole: SplitScene) -> list[list[Any]]:
         confidence = "" if one.confidence is None else f"{one.confidence:.3f}"
         answer = [one.label, ids.get(one.label, 0), confidence, "yes" if one.unsure else "no"]
         measures = [*map(_rounded, centre, steps), *(_rounded(side, step) for side in box.size)]
-        where = [round(box.heading) % 180, whole.unit, whole.storey_of(one), whole.name or whole.path.stem]
+        where = [round(box.heading) % 180, whole.unit, whole.storey_of(one), legible(whole.name or whole.path.stem)]
         rows.append([one.number, *answer, len(one.indices), *measures, *where])
     return rows
+
+
+def _box(whole: SplitScene, indices: np.ndarray) -> Box:
+    """Outdoors it reaches down to the ground, since a scan from the air shows little but tops."""
+    box = upright_box(whole.scene.points[indices], whole.up)
+    if not whole.outdoors:
+        return box
+    height = float(whole.analysis.layout.heights[indices].max())
+    return Box(box.centre + whole.up * (box.size[2] - height) / 2, np.r_[box.size[:2], height], box.heading)
+
+
+def _typed(column: str, cells: Sequence[Any]) -> np.ndarray:
+    kind = NUMBERS.get(column)
+    return np.array([kind("nan" if cell == "" else cell) for cell in cells]) if kind else np.array(cells, object)
 
 
 def _rounded(value: float, step: float) -> str:

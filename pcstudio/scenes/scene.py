@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +13,27 @@ from pcstudio.geometry.sampling import surface_points
 MESH_POINTS = (200_000, 2_000_000)
 
 
+class Part(NamedTuple):
+    """The points of one object."""
+
+    indices: np.ndarray
+    place: Place | None
+    """None on a tabletop."""
+
+
 @dataclass(frozen=True)
 class Scene:
     """A file's cloud or mesh, in the forms that splitting and exporting need."""
 
     original: Cloud
+    border: Cloud | None = None
+    """The nearest points of the tiles that adjoin it, in the same coordinates."""
 
     @cached_property
     def surface(self) -> Cloud:
-        """In the file's coordinates: its own points, or points spread over a mesh. Objects are made of these."""
+        """What objects are made of, in the file's coordinates: its points and its border's, or points on a mesh."""
         if self.original.faces is None:
-            return self.original
+            return self.original.followed_by([self.border]) if self.border else self.original
         points, colors = surface_points(self.original, int(np.clip(len(self.original.points), *MESH_POINTS)))
         bare = self.original.take(np.empty(0, int))
         return replace(bare, points=points, colors=colors, normals=None, intensity=None, fields={})
@@ -42,7 +53,7 @@ class Scene:
         if not in_lengths:
             return self.surface.take(indices)
         # A part too small to show that it is in lengths must not be taken for degrees.
-        return replace(self.measured.take(indices), axes="lengths", place=place)
+        return replace(self.measured.take(indices), axes="lengths", wkt="", place=place)
 
     def nearest(self, places: np.ndarray) -> np.ndarray:
         """The index of the surface point nearest to each place, given in lengths."""
@@ -50,11 +61,15 @@ class Scene:
 
         return cKDTree(self.points, balanced_tree=False).query(places, workers=-1)[1]
 
+    @cached_property
+    def _nearest_to_vertices(self) -> np.ndarray:
+        return self.nearest(self.original.in_lengths().points)
+
     def per_point(self, instances: np.ndarray) -> np.ndarray:
         """From a number for each surface point to one for each finite point or vertex, with 0 for invalid ones."""
-        if self.surface is not self.original:
-            instances = instances[self.nearest(self.original.in_lengths().points)]
-        return _spread(instances, self.original.valid)
+        if self.original.faces is not None:
+            instances = instances[self._nearest_to_vertices]
+        return _spread(instances[: len(self.original.points)], self.original.valid)
 
     def per_record(self, instances: np.ndarray) -> np.ndarray:
         """A number for each point of the file, with 0 also for those that were dropped as not finite."""
@@ -62,12 +77,14 @@ class Scene:
 
     def in_file_coordinates(self, places: np.ndarray) -> np.ndarray:
         """From places in lengths back to the file's own coordinates."""
-        if self.points is self.surface.points:
-            return places
-        some = slice(None, None, len(self.points) // 1000 + 1)
-        lengths, originals = self.points[some], self.surface.points[some]
-        mapping = np.linalg.lstsq(lengths - lengths.mean(0), originals - originals.mean(0))[0]
-        return (places - lengths.mean(0)) @ mapping + originals.mean(0)
+        return places if self.points is self.surface.points else _mapped(places, self.points, self.surface.points)
+
+
+def _mapped(places: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """By the affine map that takes the points `source` to `target`."""
+    source, target = (points[:: len(points) // 1000 + 1] for points in (source, target))
+    mapping = np.linalg.lstsq(source - source.mean(0), target - target.mean(0))[0]
+    return (places - source.mean(0)) @ mapping + target.mean(0)
 
 
 def _spread(numbers: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
@@ -81,5 +98,5 @@ def _spread(numbers: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
 def members(instances: np.ndarray) -> list[np.ndarray]:
     """The indices of the points of object 1, 2 and so on."""
     inside = np.flatnonzero(instances)
-    order = inside[np.argsort(instances[inside], kind="stable")]
-    return np.split(order, np.cumsum(np.bincount(instances[inside], minlength=1)))[1:-1]
+    numbers = instances[inside].astype(np.min_scalar_type(instances.max(initial=0)))  # Sixteen bits sort by radix.
+    return np.split(inside[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers, minlength=1)))[1:-1]

@@ -2,34 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from pcstudio.errors import ShapeError
 from pcstudio.geometry.place import Place
 from pcstudio.geometry.rotation import Up, up_vector
+from pcstudio.monitor import Monitor
 from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.controls import Controls
 from pcstudio.scenes.grouping import Verdicts, room_objects, scene_objects
 from pcstudio.scenes.joining import Stage, join, judge_by
 from pcstudio.scenes.layout import LEAST_POINTS, Layout, find_layout
 from pcstudio.scenes.mlp import shipped
+from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
+from pcstudio.scenes.outdoors.detect import outdoor_up
 from pcstudio.scenes.patches import cut_patches
 from pcstudio.scenes.pieces import Pieces
 from pcstudio.scenes.room_graph import room_graph
-from pcstudio.scenes.scene import Scene, members
+from pcstudio.scenes.scene import Part, Scene, members
 from pcstudio.scenes.standing import Standing
 from pcstudio.scenes.surfaces import NEIGHBOURS
 from pcstudio.scenes.voxels import group_means
-
-
-class Part(NamedTuple):
-    """The points of one object."""
-
-    indices: np.ndarray
-    place: Place | None
-    """None outside a room."""
 
 
 @dataclass(frozen=True)
@@ -148,9 +142,21 @@ def analyse(
     return Analysis(layout, [_analyse_storey(standing, layout.metres is not None, colors) for standing in occupied])
 
 
-def analyse_scene(scene: Scene, up: Up | None = None) -> Analysis:
-    """With all that its file says: its up axis unless one is given, its unit and its colours."""
+SceneAnalysis = Analysis | OutdoorAnalysis
+
+
+def analyse_scene(
+    scene: Scene, up: Up | None = None, outdoors: bool | None = None, monitor: Monitor | None = None
+) -> SceneAnalysis:
+    """With all that its file says: its up axis unless one is given, its unit, its colours, returns and classes.
+
+    Whether it is `outdoors` is found unless that is given.
+    """
     cloud = scene.measured
+    stated = up_vector((cloud.up or "z") if up is None else up)
+    found = outdoor_up(cloud, up) if outdoors is None else stated if outdoors else None
+    if found is not None:
+        return OutdoorAnalysis(scene, found, monitor or Monitor())
     try:
         return analyse(cloud.points, cloud.up if up is None else up, 1.0 if cloud.unit else None, cloud.colors)
     except ShapeError as error:

@@ -11,8 +11,10 @@ from pcstudio.errors import UsageError
 from pcstudio.formats.output import safe_name
 from pcstudio.geometry.units import METRES
 from pcstudio.scenes.class_ids import CLASS_IDS, class_ids
+from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
+from pcstudio.scenes.outdoors.classes import CLASS_COVERS, COVER_NAMES, asprs_codes
 from pcstudio.scenes.scene import Scene
-from pcstudio.scenes.split import Analysis
+from pcstudio.scenes.split import SceneAnalysis
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class SplitScene:
     path: Path
     """The file that the scene was read from."""
     scene: Scene
-    analysis: Analysis
+    analysis: SceneAnalysis
     objects: Sequence[SceneObject]
     name: str = ""
     """Tells it from the other scenes of an inventory, where its file's name does not."""
@@ -56,6 +58,11 @@ class SplitScene:
         found = (name for name, length in METRES.items() if length == self.analysis.layout.metres)
         return self.scene.measured.unit or next(found, "unknown")
 
+    @property
+    def outdoors(self) -> bool:
+        """Whether it was read as a tile, a wood or a street."""
+        return isinstance(self.analysis, OutdoorAnalysis)
+
     def storey_of(self, one: SceneObject) -> int:
         """From 1, the lowest."""
         return self.analysis.storey_of(one.indices)
@@ -65,8 +72,9 @@ class SplitScene:
         return dict(Counter(sorted(one.label for one in self.objects)).most_common())
 
     def class_ids(self) -> dict[str, int]:
-        """Of the classes that occur, in order."""
+        """Of the classes that can occur, in order."""
         structure = [name for name in ("floor", "wall", "ceiling", "other") if self.analysis.is_room]
+        structure += [*COVER_NAMES, "shrub"] * self.outdoors
         return class_ids([*structure, *(one.label for one in self.objects)])
 
     def instances(self) -> np.ndarray:
@@ -74,9 +82,22 @@ class SplitScene:
         return self.per_object([one.number for one in self.objects], np.zeros(len(self.scene.points), np.int32))
 
     def classes(self) -> np.ndarray:
-        """Each surface point's class id. In a room every point has one."""
-        ids, unnamed = self.class_ids(), CLASS_IDS["other"] * self.analysis.is_room
+        """Each surface point's class id. In a room and outdoors every point has one."""
+        ids, unnamed = self.class_ids(), CLASS_IDS["other"] * (self.analysis.is_room or self.outdoors)
         return self.per_object([ids.get(one.label, unnamed) for one in self.objects], self.analysis.structure())
+
+    def asprs_codes(self, replacing: bool) -> np.ndarray | None:
+        """Outdoors, each surface point's code; but 0 where the file has one above 1, unless `replacing` those."""
+        if not isinstance(self.analysis, OutdoorAnalysis):
+            return None
+        covers = self.analysis.covers.copy()
+        for one in self.objects:
+            if one.label in CLASS_COVERS:
+                covers[one.indices] = CLASS_COVERS[one.label]
+        codes, fields = asprs_codes(covers, self.analysis.layout.heights), self.scene.surface.fields
+        if not replacing and "classification" in fields and fields["classification"].dtype.kind in "iuf":
+            codes[fields["classification"] > 1] = 0
+        return codes
 
     def per_object(self, values: Sequence[int], elsewhere: np.ndarray) -> np.ndarray:
         """Writes each object's value over its points in `elsewhere`."""

@@ -18,6 +18,7 @@ UNITS: tuple[Unit, ...] = get_args(Unit)
 VIEWS: tuple[View, ...] = get_args(View)
 
 DEFAULT_MODEL = "moment"
+OUTDOOR_MODEL = "outdoor"
 ROOM_MODEL = "indoor"
 SHIPPED_MODELS = (
     DEFAULT_MODEL,

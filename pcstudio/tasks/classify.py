@@ -1,6 +1,7 @@
 """Each object's class."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, up_vector
 from pcstudio.models import kernels
 from pcstudio.models.answers import Prediction
+from pcstudio.models.architecture import Architecture
+from pcstudio.models.card import read_card
 from pcstudio.models.model import Model
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.models.parallel import parallel_map
@@ -115,9 +118,14 @@ def classify_examined(model: Model, objects: Sequence[Examined]) -> list[Classif
     ]
 
 
+@cache
+def _room_architecture() -> Architecture:
+    return read_card(ROOM_MODEL).architecture
+
+
 def _like_furniture(model: Model, oriented: OrientedCloud, prediction: Prediction) -> bool:
     """Whether it is as large as furniture, and a model that ignores size has some among its best guesses."""
     if model.card.traits.true_size or model.card.teaching:
         return False
-    sized = FURNITURE_RADII[0] < radius_in_metres(oriented.cloud) < FURNITURE_RADII[1]
+    sized = FURNITURE_RADII[0] < radius_in_metres(oriented.cloud, _room_architecture()) < FURNITURE_RADII[1]
     return sized and any(name in FURNITURE for name, _ in prediction.top[:3])

@@ -1,30 +1,32 @@
 """A scene's objects, each with its class."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pcstudio.errors import PcstudioError, ShapeError, UsageError
+from pcstudio.errors import ShapeError, UsageError
 from pcstudio.geometry.cloud import Cloud
+from pcstudio.geometry.place import OUTDOOR_CLASSES
+from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.geometry.rotation import Up, up_vector
 from pcstudio.models.card import read_card
 from pcstudio.monitor import Monitor
 from pcstudio.scenes import export
 from pcstudio.scenes.controls import USUAL, Controls
-from pcstudio.scenes.inventory import Inventory
-from pcstudio.scenes.scene import Scene
-from pcstudio.scenes.split import Analysis, Part, analyse_scene
+from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
+from pcstudio.scenes.scene import Part, Scene
+from pcstudio.scenes.split import SceneAnalysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
-from pcstudio.settings.names import DEFAULT_MODEL, ROOM_MODEL, Unit
-from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, find_inputs, load_cloud
+from pcstudio.settings.names import DEFAULT_MODEL, OUTDOOR_MODEL, ROOM_MODEL, Unit
+from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, load_cloud
 from pcstudio.tasks.progress import ShowProgress, monitoring
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ class Split:
     """A scene that has been split."""
 
     def __init__(self, whole: SplitScene, model: str) -> None:
-        self._whole = whole
+        self.whole = whole
         self.objects = list(whole.objects)
         """The largest first, each with its `number`, `label`, `confidence`, `unsure` and `indices`."""
         self.up = whole.up
@@ -57,33 +59,35 @@ class Split:
     @property
     def instances(self) -> np.ndarray:
         """For each point of the file, in its order, its object's number, or 0 for none."""
-        return self._whole.scene.per_record(self._whole.instances())
+        return self.whole.scene.per_record(self.whole.instances())
 
     @property
     def classes(self) -> np.ndarray:
-        """For each point of the file, the id of its object's class or, in a room, of floor, wall or ceiling; else 0."""
-        return self._whole.scene.per_record(self._whole.classes())
+        """Each point's class id: its object's, or that of the ground, floor, wall or ceiling; else 0."""
+        return self.whole.scene.per_record(self.whole.classes())
 
-    def save(self, folder: str | Path, labelled: str | Path | None = None) -> None:
-        """A file an object, inventory.csv, counts.csv and instances.npy. Nothing is overwritten.
+    def save(
+        self,
+        folder: str | Path,
+        labelled: str | Path | None = None,
+        *,
+        object_files: bool | None = None,
+        reclassify: bool = False,
+    ) -> None:
+        """The inventory, its counts, instances.npy and a file an object. Nothing is overwritten.
 
-        `labelled` is a .las, .laz or .ply file for the whole scene, with each point's object and class.
+        `labelled` is a .las, .laz or .ply file for the whole scene, with each point's object and class. Past 2,000
+        objects, their files need `object_files`. `reclassify` replaces the ASPRS classes that a LAS file has already.
         """
         if labelled:
             require_new(Path(labelled))
-        export.save(self._whole, Path(folder), Path(labelled) if labelled else None)
-
-
-@dataclass(frozen=True)
-class SavedSplit:
-    """What became of one of several scenes."""
-
-    scene: str
-    """Its name in the inventory."""
-    folder: Path
-    counts: dict[str, int] = field(default_factory=dict)
-    """The number of objects of each class."""
-    error: str | None = None
+        export.save(
+            self.whole,
+            Path(folder),
+            Path(labelled) if labelled else None,
+            object_files=object_files,
+            reclassify=reclassify,
+        )
 
 
 def split(
@@ -95,45 +99,22 @@ def split(
     separation: int = USUAL,
     smallest: int = USUAL,
     device: str = "auto",
-) -> Split:
-    """Finds and classifies the objects of a room, a building, a street or a tabletop.
-
-    Without `model`, `indoor` names those of rooms and `moment` all others. From 1 to 9, `separation` is how readily
-    touching things are parted, and `smallest` how large an object must be.
-    """
-    return _splitter(model, up, units, Controls(separation, smallest), device)(scene)
-
-
-def split_many(
-    scenes: CloudInput | Iterable[CloudInput],
-    out: str | Path,
-    model: "ModelInput | None" = None,
-    *,
-    up: Up | None = None,
-    units: Unit | None = None,
-    separation: int = USUAL,
-    smallest: int = USUAL,
-    labelled: str | Path | None = None,
-    device: str = "auto",
     progress: ShowProgress = True,
-) -> list[SavedSplit]:
-    """Saves each scene's `split` in a subfolder of `out`, and in `out` itself one inventory of them all.
+) -> Split:
+    """Finds and classifies the objects of a room, a building, a tile, a street or a tabletop.
 
-    Folders are searched. A scene that fails has an `error`, and stops no other. `labelled` names a file to write in
-    each subfolder.
+    Without `model`, `indoor` names those of rooms, `outdoor` those outdoors and `moment` all others. From 1 to 9,
+    `separation` is how readily touching things are parted, and `smallest` how large an object must be.
     """
-    splitter = _splitter(model, up, units, Controls(separation, smallest), device)
-    export.check_folder(out := Path(out))
-    if labelled:
-        export.check_labelled_suffix(Path(labelled))
+    splitter = Splitter(model, up, units, Controls(separation, smallest), device)
     with monitoring(progress) as monitor:
-        return list(
-            _save_each(find_inputs(scenes, monitor), splitter, out, Path(labelled).name if labelled else None, monitor)
-        )
+        return splitter.split(scene, monitor)
 
 
-def model_for(analysis: Analysis) -> str:
+def model_for(analysis: SceneAnalysis) -> str:
     """The shipped model that names this kind of scene's objects."""
+    if isinstance(analysis, OutdoorAnalysis):
+        return OUTDOOR_MODEL
     return ROOM_MODEL if analysis.is_room else DEFAULT_MODEL
 
 
@@ -144,61 +125,56 @@ def require_new(path: Path) -> None:
         raise UsageError(f"{path} exists, and would be overwritten; choose another name")
 
 
-def _splitter(
-    model: "ModelInput | None", up: Up | None, units: Unit | None, controls: Controls, device: str
-) -> Callable[[CloudInput], Split]:
-    """Checks the call at once, and loads each model once."""
-    if isinstance(model, str | os.PathLike):
-        read_card(model if isinstance(model, str) else Path(model))
-    if up is not None:
-        up_vector(up)
-    loaded: Callable[..., Model] = cache(lambda chosen: as_model(chosen, device))
+class Splitter:
+    """Splits any number of scenes alike. It checks the call at once, and loads each model once."""
 
-    def split_one(source: CloudInput) -> Split:
-        scene = Scene(load_cloud(source, units))
+    def __init__(
+        self, model: "ModelInput | None", up: Up | None, units: Unit | None, controls: Controls, device: str
+    ) -> None:
+        if up is not None:
+            up_vector(up)
+        self._model, self._up, self._units, self._controls = model, up, units, controls
+        self._loaded: Callable[..., Model] = cache(lambda chosen: as_model(chosen, device))
+        self._outdoors = None
+        if model is not None:
+            model = Path(model) if isinstance(model, os.PathLike) else model
+            card = read_card(model) if isinstance(model, str | Path) else model.card
+            # A model that is made for one kind of scene settles which kind this is.
+            if classes := card.architecture.place_classes:
+                self._outdoors = classes == OUTDOOR_CLASSES
+
+    def split(self, source: CloudInput, monitor: Monitor, border: Cloud | None = None) -> Split:
+        """`border` holds the nearest points of the tiles that adjoin this one."""
+        scene = Scene(load_cloud(source, self._units), border)
+        outdoors = True if border and self._outdoors is None else self._outdoors
         with ThreadPoolExecutor(1) as pool:  # torch loads while the scene is split
-            analysing = pool.submit(analyse_scene, scene, up)
+            analysing = pool.submit(analyse_scene, scene, self._up, outdoors, monitor)
             import_module("pcstudio.models.folder")
         analysis = analysing.result()
-        classifier = loaded(model or model_for(analysis))
-        objects = _classified(classifier, scene, analysis.parts(controls), analysis.up)
+        classifier = self._loaded(self._model or model_for(analysis))
+        objects = _classified(classifier, scene, analysis.parts(self._controls), analysis.up, monitor)
         path = Path(source) if isinstance(source, str | os.PathLike) else Path()
         return Split(SplitScene(path, scene, analysis, objects), classifier.card.name)
 
-    return split_one
 
+def _classified(model: "Model", scene: Scene, parts: list[Part], up: np.ndarray, monitor: Monitor) -> list[SceneObject]:
+    from pcstudio.models import kernels
+    from pcstudio.models.parallel import parallel_map
 
-def _classified(model: "Model", scene: Scene, parts: list[Part], up: np.ndarray) -> list[SceneObject]:
-    prepared = {}
-    for number, (indices, place) in enumerate(parts, 1):
+    def prepared(part: Part) -> PreparedCloud | None:
         with suppress(ShapeError):  # A wire or a thin pole is an object still, though it has no class.
-            prepared[number] = model.prepare(scene.part(indices, in_lengths=True, place=place))
-    predictions = zip(prepared, model.predict(list(prepared.values()), up), strict=True)
-    answers = {number: (one.label, one.confidence, one.unsure) for number, one in predictions}
-    return [SceneObject(n, indices, *answers.get(n, ("", None, True))) for n, (indices, _) in enumerate(parts, 1)]
+            return model.prepare(scene.part(part.indices, in_lengths=True, place=part.place))
+        return None
 
-
-def _save_each(
-    sources: Sequence[Path | Cloud | np.ndarray],
-    splitter: Callable[[CloudInput], Split],
-    out: Path,
-    labelled: str | None,
-    monitor: Monitor,
-) -> Iterator[SavedSplit]:
-    names = export.scene_names([source if isinstance(source, Path) else Path("scene") for source in sources])
-    folders, inventory = [out / name for name in names], Inventory()
-    for folder in folders:
-        export.check_folder(folder, [labelled] if labelled else [])
-    saved = False
-    for source, name, folder in zip(monitor.track("Splitting", sources), names, folders, strict=True):
-        try:
-            whole = replace(splitter(source)._whole, name=name)
-            export.save(whole, folder, folder / labelled if labelled else None)
-        except PcstudioError as error:
-            yield SavedSplit(name, folder, error=str(error))
-        else:
-            inventory.add(whole)
-            saved = True
-            yield SavedSplit(name, folder, whole.counts())
-    if saved:
-        export.save_tables(inventory, out)
+    kernels.expect(len(parts))
+    objects: list[SceneObject] = []
+    pending = monitor.track("Naming objects", parts)
+    while some := list(islice(pending, 256)):
+        clouds = parallel_map(prepared, some)
+        predictions = iter(model.predict([cloud for cloud in clouds if cloud], up))
+        for part, cloud in zip(some, clouds, strict=True):
+            answer = (
+                (one.label, one.confidence, one.unsure) if cloud and (one := next(predictions)) else ("", None, True)
+            )
+            objects.append(SceneObject(len(objects) + 1, part.indices, *answer))
+    return objects

@@ -44,14 +44,14 @@ def test_a_folder_of_scenes_gets_a_subfolder_each_and_one_inventory(room, tmp_pa
     out = tmp_path / "out"
     assert run(["split", str(scans), "--out", str(out), "--labelled", "labelled.ply"]) == 1
     assert "tiny.npy: 50 points are too few" in capsys.readouterr().err
-    assert {path.name for path in out.iterdir()} == {"room", "park", "inventory.csv", "counts.csv"}
+    assert {path.name for path in out.iterdir()} == {"room", "park", "inventory.csv", "counts.csv", "inventory.gpkg"}
 
     def table(path):
         return list(csv.DictReader(path.read_text().splitlines()))
 
     rows = table(out / "inventory.csv")
     assert rows == table(out / "park/inventory.csv") + table(out / "room/inventory.csv")
-    assert {(row["scene"], row["unit"]) for row in rows} == {("park", "unknown"), ("room", "mm")}
+    assert {(row["scene"], row["unit"]) for row in rows} == {("park", "m"), ("room", "mm")}
     assert all(row["length"].isdigit() for row in rows if row["scene"] == "room")
     counts = {row["class"]: int(row["objects"]) for row in table(out / "counts.csv")}
     assert counts["chair"] == 4 and sum(counts.values()) == len(rows)

@@ -8,7 +8,7 @@ from benchmarks.rooms import cut_out_scores, split_scores
 from benchmarks.scene_scoring import overlap_table, overlaps, share_found
 from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.layout import find_layout
-from synthetic import fixed_scenes, rooms
+from synthetic import fixed_scenes, grounds, rooms
 from synthetic.rooms.scanner import walked
 from synthetic.solids import turned
 
@@ -28,7 +28,7 @@ def test_a_room_is_named_by_indoor_in_the_unit_that_it_shows(room, unit, length)
 
 
 def test_other_scenes_are_named_by_moment():
-    result = pcstudio.split(fixed_scenes.car_park(20_000, 2).points)
+    result = pcstudio.split(grounds.tabletop(1, points=20_000).points)
     assert result.model == "moment" and not result.classes[result.instances == 0].any()
 
 

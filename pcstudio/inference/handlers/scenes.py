@@ -21,7 +21,7 @@ from pcstudio.scenes.inventory import Inventory
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
 from pcstudio.scenes.reshaping import reshape
-from pcstudio.scenes.split import Analysis, analyse_scene
+from pcstudio.scenes.split import SceneAnalysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
 from pcstudio.tasks.split import model_for
 
@@ -149,7 +149,7 @@ def _save(request: requests.PartsRequest[Any], context: Context, indices: np.nda
     return str(save_part(folder, context.scene(request.source), indices, up, place))
 
 
-def _analysis(context: Context, source: Source, up: Up | None) -> Analysis:
+def _analysis(context: Context, source: Source, up: Up | None) -> SceneAnalysis:
     def key(up: Up | None) -> tuple:
         return "analysis", up if up is None else tuple(up_vector(up))
 
@@ -158,7 +158,7 @@ def _analysis(context: Context, source: Source, up: Up | None) -> Analysis:
 
 
 def _overlay(
-    context: Context, source: Source, instances: np.ndarray, analysis: Analysis, drawn: np.ndarray
+    context: Context, source: Source, instances: np.ndarray, analysis: SceneAnalysis, drawn: np.ndarray
 ) -> replies.SceneOverlay:
     if drawn.ndim == 2:
         drawn = context.of_scene(source, ("drawn", len(drawn)), lambda: context.scene(source).nearest(drawn))

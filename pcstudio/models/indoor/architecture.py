@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from pcstudio.geometry.place import INDOOR_CLASSES
 from pcstudio.models.architecture import Architecture, Traits
 
 
@@ -12,6 +13,8 @@ class IndoorSettings(Architecture):
 
     network = "pcstudio.models.indoor.network:Indoor"
     traits = Traits(invariant=False, takes_padding=True, fast=True, true_size=True)
+    place_classes = INDOOR_CLASSES
+    units_by_radius = ((150, 0.001), (8, 0.01))  # Nothing in a room has a radius of so many metres.
 
     kind: Literal["indoor"] = "indoor"
     shape_weight: float = Field(0.8, ge=0)

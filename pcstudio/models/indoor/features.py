@@ -76,7 +76,7 @@ def turned(vectors: Tensor, heading: Tensor) -> Tensor:
 def described(shape: Boxed, lift: Tensor) -> tuple[Tensor, Tensor]:
     """(B, N, POINT_FEATURES) and (B, MEASURES). `lift` is (B, 1): the height above the floor, or NaN if unknown."""
     points, normals, texture, area = shape
-    size = 2 * points.amax(1, keepdim=True) + 0.04
+    size = 2 * points.abs().amax(1, keepdim=True) + 0.04
     unit, height = 2 * points / size, points[..., 2:] + size[..., 2:] / 2 - 0.02
     facing = torch.cat([normals * normals, 2 * normals * normals.roll(1, -1)], -1)
     places = [(2 * points).asinh(), unit, unit.abs(), (2 * height).asinh(), (3 * (size[..., 2:] - height)).asinh()]

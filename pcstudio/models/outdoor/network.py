@@ -1,0 +1,54 @@
+"""outdoor's layers."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from pcstudio.models.indoor.features import Boxed, boxed
+from pcstudio.models.indoor.network import MIRRORS, TrueSize
+from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
+from pcstudio.models.outdoor.architecture import OutdoorSettings
+
+SHRINK = 3.0
+"""`TrueSize` measures furniture, and what stands outdoors is about this much larger."""
+RADII = (0.1, 60.0)
+"""The RMS radius of any such object, in metres. Outside it, every class is as likely."""
+
+
+class SizedFeatures(NamedTuple):
+    """Of B objects."""
+
+    boxed: Boxed
+    radii: Tensor
+    votes: Tensor
+
+
+class Outdoor(Network):
+    """logits = log p(true size and form) + log p(its points' classes): (B, N, 3) -> (B, 256) -> (B, classes)."""
+
+    classifier_name = "by_size.heads.0"
+    clouds_at_once = 32
+
+    def __init__(self, settings: OutdoorSettings, classes: int) -> None:
+        super().__init__(settings)
+        self.by_size = TrueSize(classes)
+
+    def features(self, batch: Batch) -> SizedFeatures:
+        assert batch.radii is not None and batch.places is not None
+        shrunk = batch.points * batch.radii[:, None, None] / SHRINK
+        return SizedFeatures(boxed(shrunk.float(), batch.counts), batch.radii, batch.places[:, 2:])
+
+    def forward_features(self, features: SizedFeatures) -> NetworkOutput[Tensor]:
+        shape, radii, votes = features
+        lift = torch.full_like(radii[:, None], torch.nan)
+        sized = [self.by_size(shape.mirrored(lift.new_tensor(signs)), lift) for signs in MIRRORS]
+        logits, embeddings = (torch.stack(parts).mean(0) for parts in zip(*sized, strict=True))
+        plausible = (radii > RADII[0]) & (radii < RADII[1])
+        return NetworkOutput(logits.mean(0) * torch.where(plausible, 1, 0.02)[:, None] + votes, embeddings)
+
+    def losses(self, batch: Batch, features: SizedFeatures, labels: Tensor | None) -> Losses:
+        logits = self.forward_features(features).logits
+        assert labels is not None and logits is not None
+        return Losses(loss := F.cross_entropy(logits, labels), {"class": loss}, logits)

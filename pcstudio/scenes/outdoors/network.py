@@ -1,0 +1,106 @@
+"""The network that classes a tile's voxels."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from scipy.sparse import csc_array
+from torch import Tensor, nn
+
+from pcstudio.scenes.mlp import FOLDER
+from pcstudio.scenes.outdoors.classes import Cover
+from pcstudio.scenes.outdoors.pyramid import FEATURES, Level
+
+WEIGHTS = FOLDER / "cover.safetensors"
+WIDTHS = (24, 40, 64, 80, 96)
+
+
+class _Product(torch.autograd.Function):
+    """A sparse matrix times a tensor. scipy's product is several times quicker than torch's, both ways."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Any, values: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return torch.from_numpy(matrix @ values.detach().numpy())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, torch.from_numpy(ctx.matrix.T @ gradient.contiguous().numpy())
+
+
+class _Groups:
+    """Means over groups of rows, and the way back."""
+
+    def __init__(self, groups: np.ndarray) -> None:
+        self._sums = csc_array((np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1)))
+        self._shares = torch.from_numpy(1 / np.bincount(groups).astype(np.float32))[:, None]
+
+    def mean(self, values: Tensor) -> Tensor:
+        return _Product.apply(self._sums, values) * self._shares
+
+    def spread(self, values: Tensor) -> Tensor:
+        return _Product.apply(self._sums.T, values)
+
+
+class Exchange(nn.Module):
+    """h += W relu(A n + B mean of n over the touching voxels + C mean of n over the column), where n = norm(h).
+
+    (voxels, width) -> (voxels, width).
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.own, self.around, self.column, self.out = (nn.Linear(width, width) for _ in range(4))
+
+    def forward(self, state: Tensor, level: Level, columns: _Groups) -> Tensor:
+        normed, degrees = self.norm(state), np.diff(level.neighbours.indptr).astype(np.float32)
+        around = _Product.apply(level.neighbours, normed) / torch.from_numpy(degrees)[:, None]
+        mixed = self.own(normed) + self.around(around) + columns.spread(self.column(columns.mean(normed)))
+        return state + self.out(mixed.relu())
+
+
+class CoverNetwork(nn.Module):
+    """A U-Net (Ronneberger et al. 2015) over the voxel pyramid: its levels -> (finest voxels, classes) logits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        steps = list(pairwise(WIDTHS))
+        self.embed = nn.ModuleList(nn.Sequential(nn.Linear(FEATURES, w), nn.ReLU(), nn.Linear(w, w)) for w in WIDTHS)
+        self.pool = nn.ModuleList(nn.Linear(fine, coarse) for fine, coarse in steps)
+        self.unpool = nn.ModuleList(nn.Linear(coarse, fine) for fine, coarse in steps)
+        self.down, self.up = (nn.ModuleList(Exchange(width) for width in WIDTHS[skip:]) for skip in (1, 0))
+        self.classify = nn.Sequential(nn.LayerNorm(WIDTHS[0]), nn.Linear(WIDTHS[0], len(Cover)))
+
+    def forward(self, levels: Sequence[Level]) -> Tensor:
+        columns, parents = (
+            [_Groups(level.columns) for level in levels],
+            [_Groups(level.members) for level in levels[1:]],
+        )
+        states = [embed(torch.from_numpy(level.features)) for embed, level in zip(self.embed, levels, strict=True)]
+        for below, parent in enumerate(parents):
+            pooled = states[below + 1] + self.pool[below](parent.mean(states[below].relu()))
+            states[below + 1] = self.down[below](pooled, levels[below + 1], columns[below + 1])
+        state = self.up[-1](states[-1], levels[-1], columns[-1])
+        for depth in reversed(range(len(parents))):
+            state = states[depth] + parents[depth].spread(self.unpool[depth](state))
+            state = self.up[depth](state, levels[depth], columns[depth])
+        return self.classify(state)
+
+
+@cache
+def _shipped() -> CoverNetwork:
+    with torch.device("meta"):
+        network = CoverNetwork()
+    network.load_state_dict({name: tensor.float() for name, tensor in load_file(WEIGHTS).items()}, assign=True)
+    return network.eval()
+
+
+def cover_probabilities(levels: Sequence[Level]) -> np.ndarray:
+    """(finest voxels, classes), from the shipped weights."""
+    with torch.inference_mode():
+        return _shipped()(levels).softmax(1).numpy()

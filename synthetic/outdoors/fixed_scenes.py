@@ -1,0 +1,39 @@
+"""A fixed outdoor scene. Nothing is fitted on it."""
+
+import numpy as np
+
+from pcstudio.scenes.outdoors.classes import Cover
+from synthetic.outdoors import lidar, plants, traffic
+from synthetic.outdoors.lidar import Scan, Target
+from synthetic.outdoors.triangles import Part, Thing, box, quads
+
+ORIGIN = np.array([512_000.0, 5_403_000.0, 250.0])
+"""A place in UTM zone 32."""
+HALL_HEIGHT = 9.0
+_SIDE = 28.0
+
+
+def yard(scanner: str) -> tuple[Scan, list[str]]:
+    """A hall with trees, vehicles and a person round it, from the "air" or from the ground; and what each is."""
+    rng = np.random.default_rng(3)
+    ground = quads([(x * _SIDE, y * _SIDE, 0) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))])
+    hall = Thing("building", [Part(Cover.BUILDING, box((0, 0, 0), (24, 12, HALL_HEIGHT)))])
+    places = [
+        (hall, -2, 14),
+        (plants.tree(rng, 14, "round"), -18, -12),
+        (plants.tree(rng, 11, "conifer"), 20, 16),
+        (plants.tree(rng, 8, "round"), 19, -18),
+        (traffic.car(rng, {}), 0, -3),
+        (traffic.car(rng, {}), 1, -6),
+        (traffic.truck(rng, {}), 15, -3),
+        (traffic.person(rng, {}), -4, -12),
+    ]
+    things = [thing.placed(np.array([x, y, 0]), 0) for thing, x, y in places]
+    target = Target([Thing("", [Part(Cover.GROUND, ground)]), *things])
+    if scanner == "air":
+        rays = lidar.from_the_air(np.array([-_SIDE, -_SIDE, 0]), np.array([_SIDE, _SIDE, 10]), 14, rng)
+    else:
+        spots = [(-20, 2), (-6, -20), (6, -13), (5, 3), (22, 5), (-8, -4), (12, 25), (-20, 24)]
+        angles = np.linspace(-0.6, 1.1, 130), np.linspace(0, 2 * np.pi, 400)
+        rays = lidar.joined([lidar.from_a_spot(np.array([x, y, 1.8]), *angles) for x, y in spots])
+    return target.scan(rays, rng, 0.02, returns=3 if scanner == "air" else 1), [thing.kind for thing in things]
