@@ -26,7 +26,7 @@ from pcstudio.models.novelty import LEAST_SURE, Novelty, softmax
 from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.models.orientation import OrientedCloud, assumed_up, orient
 from pcstudio.models.parallel import parallel_map
-from pcstudio.models.true_size import place_row, radius_in_metres
+from pcstudio.models.true_size.inputs import place_row, radius_in_metres
 
 CLOUDS_A_ROUND = 512
 # Apple's GPU backend is not thread-safe.

@@ -20,7 +20,7 @@ from pcstudio.models.card import read_card
 from pcstudio.models.model import Model
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.models.parallel import parallel_map
-from pcstudio.models.true_size import radius_in_metres
+from pcstudio.models.true_size.inputs import radius_in_metres
 from pcstudio.monitor import Monitor
 from pcstudio.scenes import looks_like_scene
 from pcstudio.settings.names import DEFAULT_MODEL, ROOM_MODEL, Unit

@@ -14,14 +14,15 @@ from pcstudio.models import kernels
 from pcstudio.models.card import ModelCard, Preparation, Provenance
 from pcstudio.models.folder import load_model, save_model
 from pcstudio.models.indoor.architecture import IndoorSettings
-from pcstudio.models.indoor.features import Boxed, described, in_box, turned
-from pcstudio.models.indoor.network import Indoor, TrueSize
+from pcstudio.models.indoor.network import Indoor
 from pcstudio.models.model import Model
+from pcstudio.models.true_size.features import Boxed, described, in_box, turned
 from pcstudio.settings.paths import SHIPPED_FOLDER
 from scripts.fit_indoor.objects import Objects, room_objects, training_objects
 from scripts.fit_indoor.stock import ROOMS, Stock
+from scripts.true_size import BATCH, fit_true_size, varied
 
-EPOCHS, BATCH = 16, 128
+EPOCHS = 16
 COMMON = {"chair": 6, "cabinet": 3, "table": 3, "door": 3, "shelf": 1.5, "desk": 1.2, "sofa": 1.2, "other": 0.7}
 COMMON |= dict.fromkeys(("bathtub", "box", "counter", "curtain", "pillow", "plant", "refrigerator", "window"), 0.5)
 """How often each class is met, against 1 for the rest."""
@@ -59,40 +60,6 @@ def untrained() -> Model:
     weights = load_model("moment", "cpu").network.state_dict()
     network.moment.load_state_dict({name: weights[name] for name in network.moment.state_dict()})
     return Model(CARD, network.eval())
-
-
-def varied(shape: Boxed) -> Boxed:
-    """Mirrored and stretched, and a little rougher or smoother."""
-    count = len(shape.points)
-    signs = F.pad(torch.randint(2, (count, 1, 2)) * 2.0 - 1, (0, 1), value=1)
-    stretch = 0.06 * torch.randn(count, 1, 3) + 0.03 * torch.randn(count, 1, 1)
-    area = shape.area + stretch.mean(2) + 0.08 * torch.randn(count, 1)
-    texture = shape.texture + 0.05 * torch.randn(count, 1, 2)
-    return Boxed(shape.points * stretch.exp(), shape.normals, texture, area).mirrored(signs)
-
-
-def fit_true_size(network: TrueSize, objects: Objects, epochs: int = EPOCHS) -> None:
-    """The loss takes the classes' shares out (Menon et al. 2021), and COMMON is then put in."""
-    steps, shares = len(objects.labels) // BATCH, objects.labels.bincount().log()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=epochs * steps, pct_start=0.15)
-    network.train()
-    for _ in range(epochs):
-        for step, rows in enumerate(torch.randperm(len(objects.labels))[: steps * BATCH].view(-1, BATCH)):
-            lift = objects.lift[rows] + 0.04 * torch.randn(BATCH, 1)
-            lift[torch.rand(BATCH) < 0.5] = np.nan
-            with torch.autocast("cpu", torch.bfloat16):
-                logits, _ = network(varied(objects.boxed(rows, (64, 96, 64, 160)[step % 4])), lift, noise=0.25)
-            loss = sum(
-                F.cross_entropy(one.float() + shares, objects.labels[rows], label_smoothing=0.03) for one in logits
-            )
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-    network.eval()
-    for head in network.heads:
-        head.bias.data += torch.tensor([COMMON.get(name, 1) for name in INDOOR_CLASSES]).log()
 
 
 def fit_upright(head: torch.nn.Sequential, objects: Objects, epochs: int = 25) -> None:
@@ -154,7 +121,8 @@ def save(model: Model, stock: Stock, count: int) -> None:
 def fit_model(stock: Stock) -> None:
     model = untrained()
     objects = training_objects(stock, model)
-    fit_true_size(model.network.by_size, objects)
+    common = [COMMON.get(name, 1) for name in INDOOR_CLASSES]
+    fit_true_size(model.network.by_size, Boxed(*objects[:4]), objects.lift, objects.labels, common, EPOCHS)
     fit_shape(model.network.by_shape, objects)
     fit_upright(model.network.upright, objects)
     save(model, stock, len(objects.labels))

@@ -12,11 +12,11 @@ from pcstudio.errors import ShapeError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.filling import filled
 from pcstudio.geometry.place import INDOOR_CLASSES
-from pcstudio.models.indoor.features import Boxed, boxed
 from pcstudio.models.indoor.network import SHAPE_CLASSES
 from pcstudio.models.model import Model
 from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.models.orientation import OrientedCloud
+from pcstudio.models.true_size.features import Boxed, boxed
 from scripts.fit_indoor.stock import FIRST_SEED, ROOMS, Stock, label_of
 from synthetic.rooms.cut_outs import FEWEST_POINTS, cut_out, lone_objects
 
@@ -41,8 +41,8 @@ class Objects(NamedTuple):
     """moment's; NaN where they were not computed."""
     labels: Tensor
 
-    def boxed(self, rows: Tensor | slice, points: int | None = None) -> Boxed:
-        return Boxed(*(values[rows, :points].float() for values in self[:3]), self.area[rows].float())
+    def boxed(self, rows: Tensor) -> Boxed:
+        return Boxed(*(values[rows].float() for values in self[:4]))
 
 
 def room_objects(stock: Stock, numbers: Sequence[int], strength: float = 1) -> list[tuple[int, np.ndarray]]:

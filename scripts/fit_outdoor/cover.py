@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 import pcstudio
 from pcstudio.scenes.outdoors.classes import Cover
 from pcstudio.scenes.outdoors.network import WEIGHTS, CoverNetwork
-from pcstudio.scenes.outdoors.pyramid import RETURN_FEATURES, Level, build_pyramid
+from pcstudio.scenes.outdoors.pyramid import RETURN_FEATURES, VoxelLevel, build_pyramid
 from pcstudio.scenes.outdoors.terrain import find_terrain
 from pcstudio.scenes.voxels import group_means
 from pcstudio.settings.recipe import Optimisation
@@ -35,7 +35,7 @@ OF_CODE = {2: Cover.GROUND, 6: Cover.BUILDING, 3: len(Cover), 4: len(Cover), 5: 
 
 
 class Sample(NamedTuple):
-    levels: list[Level]
+    levels: list[VoxelLevel]
     labels: torch.Tensor
     """(voxels, LABELS): the share of each voxel's points."""
 

@@ -55,6 +55,12 @@ def outdoors(meshes: Meshes, tiles: Path, rng: np.random.Generator) -> Iterator[
             site.add("other")
         points = site.scan(scanner, rng.uniform(25, 90)).points
         yield from ((moved(points, heading=rng.uniform(0, 6.3)), bool(rng.random() < 0.3)) for _ in range(2))
+    for scanner in ("tripod", "mobile", "sweep") * 20:  # Open ground with little on it, seen from the ground.
+        site = Site(rng, "field", meshes, rng.uniform(30, 70))
+        for name in rng.choice(["hall", "building", "tree", "tree", "car", "car", "truck", "pole", "person"], 8):
+            site.add(name)
+        points = site.scan(scanner).points
+        yield from ((moved(points, heading=rng.uniform(0, 6.3)), bool(rng.random() < 0.3)) for _ in range(2))
     for seed in range(FIRST_SEED, FIRST_SEED + 30):
         yield grounds.street(seed, points=20_000).points, bool(rng.random() < 0.4)
 

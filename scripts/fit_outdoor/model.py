@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from pcstudio.errors import ShapeError
 from pcstudio.evaluation.calibration import calibrate, read_sample
@@ -15,18 +14,18 @@ from pcstudio.geometry.prepare import PreparedCloud
 from pcstudio.models import kernels
 from pcstudio.models.card import ModelCard, Preparation, Provenance
 from pcstudio.models.folder import save_model
-from pcstudio.models.indoor.features import Boxed
 from pcstudio.models.model import Model
 from pcstudio.models.ops.neighbours import farthest_points
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.models.outdoor.architecture import OutdoorSettings
 from pcstudio.models.outdoor.network import Outdoor
+from pcstudio.models.true_size.features import Boxed
 from pcstudio.settings.paths import SHIPPED_FOLDER
-from scripts.fit_indoor.model import varied
+from scripts.true_size import fit_true_size
 from synthetic.outdoors.cut_outs import cut_out
 from synthetic.outdoors.traffic import Meshes
 
-EACH, EPOCHS, BATCH = 1500, 12, 128
+EACH, EPOCHS = 1500, 12
 COMMON = {"shrub": 0.5, "truck": 0.5, "cyclist": 0.7, "other": 0.35}
 """How often each class is met, against 1 for the rest."""
 CARD = ModelCard(
@@ -61,24 +60,6 @@ def objects(
     return clouds, labels
 
 
-def fit(network: Outdoor, shapes: Boxed, labels: torch.Tensor) -> None:
-    steps, unknown = len(labels) // BATCH, torch.full((BATCH, 1), torch.nan)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=EPOCHS * steps, pct_start=0.15)
-    network.train()
-    for _ in range(EPOCHS):
-        for step, rows in enumerate(torch.randperm(len(labels))[: steps * BATCH].view(-1, BATCH)):
-            some = Boxed(*(values[rows, : (64, 96, 64, 160)[step % 4]] for values in shapes[:3]), shapes.area[rows])
-            logits, _ = network.by_size(varied(some), unknown, noise=0.25)
-            optimiser.zero_grad()
-            sum(F.cross_entropy(one, labels[rows], label_smoothing=0.03) for one in logits).backward()
-            optimiser.step()
-            schedule.step()
-    network.eval()
-    for head in network.by_size.heads:
-        head.bias.data += torch.tensor([COMMON.get(name, 1) for name in OUTDOOR_CLASSES]).log()
-
-
 def fit_model(meshes: Meshes) -> None:
     torch.manual_seed(0)
     kernels.require()
@@ -86,7 +67,9 @@ def fit_model(meshes: Meshes) -> None:
     clouds, labels = objects(model, meshes, EACH, seed=0)
     ready = [OrientedCloud(filled(cloud, CARD.preparation.fill_to, farthest_points), "z") for cloud in clouds]
     batches = (network.features_on_device(model.batch(ready[at : at + 32])).boxed for at in range(0, len(ready), 32))
-    fit(network, Boxed(*map(torch.cat, zip(*batches, strict=True))), torch.tensor(labels))
+    shapes, lifts = Boxed(*map(torch.cat, zip(*batches, strict=True))), torch.full((len(labels), 1), torch.nan)
+    common = [COMMON.get(name, 1) for name in OUTDOOR_CLASSES]
+    fit_true_size(network.by_size, shapes, lifts, torch.tensor(labels), common, EPOCHS)
     network.half().float()
     held_out = read_sample(model, *objects(model, meshes, 80, seed=1, spoil=0.15), 800)
     print(f"Held-out accuracy {np.mean(held_out.scores.argmax(1) == held_out.labels):.1%}")

@@ -1,12 +1,11 @@
 """Vehicles, people, and the odds and ends of streets and gardens, partly from the catalogue's meshes."""
 
-import csv
-import re
 from pathlib import Path
 
 import numpy as np
 
 from pcstudio.scenes.outdoors.classes import Cover
+from synthetic.catalogue import named_meshes
 from synthetic.outdoors.triangles import Part, Thing, box, ellipsoid, log_uniform, sheet, tubes
 
 NAMES = {
@@ -22,22 +21,11 @@ Meshes = dict[str, list[np.ndarray]]
 
 def read_meshes(folder: Path) -> Meshes:
     """The catalogue's meshes of each kind in NAMES, with their length along x."""
-    import h5py
 
-    with (folder / "catalogue.csv").open(encoding="utf-8") as table:
-        rows = list(csv.DictReader(table))
-    with h5py.File(folder / "meshes.h5") as file:
-        vertices, faces, v, f = (file[key][:] for key in ("vertices", "faces", "vertices_start", "faces_start"))
+    def mesh(corners: np.ndarray, size: np.ndarray) -> np.ndarray:
+        return ((corners - (0.5, 0.5, 0)) * size)[..., [1, 0, 2] if size[1] > size[0] else [0, 1, 2]]
 
-    def mesh(i: int) -> np.ndarray:
-        size = np.array([rows[i][key] for key in ("width", "depth", "height")], float)
-        points = (vertices[v[i] : v[i + 1]] / 255 - (0.5, 0.5, 0)) * size
-        return points[:, [1, 0, 2] if size[1] > size[0] else [0, 1, 2]][faces[f[i] : f[i + 1]]]
-
-    return {
-        kind: [mesh(i) for i, row in enumerate(rows) if re.search(pattern, row["name"].lower())]
-        for kind, pattern in NAMES.items()
-    }
+    return {kind: [mesh(*one) for one in found] for kind, found in named_meshes(folder, NAMES).items()}
 
 
 def car(rng: np.random.Generator, meshes: Meshes) -> Thing:

@@ -1,12 +1,11 @@
-"""Sweet Home 3D's furniture libraries: named meshes at true size."""
+"""The catalogue's furniture, by kind and at true size."""
 
-import csv
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from synthetic.catalogue import named_meshes
 from synthetic.solids import grounded, turned
 
 NAMES = {
@@ -62,19 +61,9 @@ Catalogue = dict[str, list[Mesh]]
 
 def read_catalogue(folder: Path) -> Catalogue:
     """The meshes of each kind in NAMES."""
-    import h5py
 
-    with (folder / "catalogue.csv").open(encoding="utf-8") as table:
-        rows = list(csv.DictReader(table))
-    with h5py.File(folder / "meshes.h5") as file:
-        vertices, faces, v, f = (file[key][:] for key in ("vertices", "faces", "vertices_start", "faces_start"))
+    def mesh(corners: np.ndarray, size: np.ndarray) -> Mesh:
+        points = turned(grounded(corners.reshape(-1, 3) * (size + 1e-3)), np.pi)
+        return Mesh(points.reshape(-1, 3, 3).astype(np.float32), size + 1e-3)
 
-    def mesh(i: int) -> Mesh:
-        size = np.array([rows[i][key] for key in ("width", "depth", "height")], float) + 1e-3
-        points = turned(grounded(vertices[v[i] : v[i + 1]] / 255 * size), np.pi)
-        return Mesh(points[faces[f[i] : f[i + 1]]].astype(np.float32), size)
-
-    return {
-        kind: [mesh(i) for i, row in enumerate(rows) if re.search(pattern, row["name"].lower())]
-        for kind, pattern in NAMES.items()
-    }
+    return {kind: [mesh(*one) for one in found] for kind, found in named_meshes(folder, NAMES).items()}

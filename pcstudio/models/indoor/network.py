@@ -7,61 +7,25 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pcstudio.models.indoor.architecture import IndoorSettings
-from pcstudio.models.indoor.features import MAIN_MEASURES, MEASURES, POINT_FEATURES, Boxed, boxed, described
 from pcstudio.models.moment.architecture import MomentSettings
 from pcstudio.models.moment.features import Level
 from pcstudio.models.moment.network import Moment
 from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
+from pcstudio.models.true_size.features import MEASURES, Boxed, boxed, described
+from pcstudio.models.true_size.network import TrueSize, mlp
 
-MIRRORS = ((1, 1, 1), (1, -1, 1), (-1, 1, 1), (-1, -1, 1))
-"""A box does not say which way its object faces, so the answer is the mean over these."""
 SHAPE_CLASSES = 40
 RADII = (0.04, 2.5)
 """The RMS radius of anything that stands in a room, in metres. Outside it, or on its side, an object is unsure."""
 
 
-class Features(NamedTuple):
+class IndoorFeatures(NamedTuple):
     """Of B objects."""
 
     boxed: Boxed
     levels: list[Level]
     radii: Tensor
     places: Tensor
-
-
-class TrueSize(nn.Module):
-    """Two classifiers: an MLP over the measures, and a PointNet (Qi et al. 2017) that is also told the main ones."""
-
-    def __init__(self, classes: int, width: int = 64) -> None:
-        super().__init__()
-        self.norm = nn.BatchNorm1d(MEASURES, affine=False)
-        self.measures = _mlp(MEASURES)
-        self.first = nn.Sequential(nn.Linear(POINT_FEATURES, width), nn.ReLU(), nn.Linear(width, width))
-        self.whole = nn.Linear(2 * width + MAIN_MEASURES, width)
-        self.second = nn.Sequential(nn.ReLU(), nn.Linear(width, 2 * width), nn.ReLU())
-        self.points = _mlp(4 * width + MAIN_MEASURES)
-        self.heads = nn.ModuleList(nn.Linear(128, classes) for _ in range(2))
-
-    def forward(self, shape: Boxed, lift: Tensor, noise: float = 0) -> tuple[Tensor, Tensor]:
-        """(2, B, classes) logits and (B, 256) features. `noise` blurs the standardised measures."""
-        with torch.autocast(lift.device.type, enabled=False):
-            points, measures = described(shape, lift)
-            measures = self.norm(measures)
-        if noise:
-            measures = measures + noise * torch.randn_like(measures)
-
-        def pooled(x: Tensor) -> Tensor:
-            return torch.cat([x.max(1).values, 2 * x.mean(1), measures[:, :MAIN_MEASURES].to(x.dtype)], 1)
-
-        x = self.first(points)
-        x = self.second(x + self.whole(pooled(x.relu()))[:, None])
-        hidden = [self.measures(measures), self.points(pooled(x))]
-        return torch.stack([head(one) for head, one in zip(self.heads, hidden, strict=True)]), torch.cat(hidden, 1)
-
-
-def _mlp(inputs: int) -> nn.Sequential:
-    layers = [nn.Linear(inputs, 256), nn.LayerNorm(256), nn.GELU(), nn.Dropout(0.2), nn.Linear(256, 128), nn.GELU()]
-    return nn.Sequential(*layers)
 
 
 class Indoor(Network):
@@ -80,26 +44,25 @@ class Indoor(Network):
         self.moment = Moment(MomentSettings(), SHAPE_CLASSES).requires_grad_(False)
         self.by_shape = nn.Linear(SHAPE_CLASSES, classes)
         self.by_size = TrueSize(classes)
-        self.upright = nn.Sequential(nn.BatchNorm1d(MEASURES, affine=False), _mlp(MEASURES), nn.Linear(128, 1))
+        self.upright = nn.Sequential(nn.BatchNorm1d(MEASURES, affine=False), mlp(MEASURES), nn.Linear(128, 1))
         self.register_buffer("temperature", torch.ones(1))
 
-    def features(self, batch: Batch) -> Features:
+    def features(self, batch: Batch) -> IndoorFeatures:
         assert batch.radii is not None and batch.places is not None
         metres = batch.points * batch.radii[:, None, None]
-        return Features(boxed(metres, batch.counts), self.moment.features(batch), batch.radii, batch.places)
+        return IndoorFeatures(boxed(metres, batch.counts), self.moment.features(batch), batch.radii, batch.places)
 
     def shape_features(self, levels: list[Level]) -> tuple[Tensor, Tensor]:
         """moment's (B, 40) log probabilities, floored so that it is never certain, and its last (B, 256) layer."""
         hidden = self.moment.head[:-1](self.moment.encode(levels)[0])
         return (self.moment.head[-1](hidden).softmax(1) + 1e-3).log(), hidden
 
-    def forward_features(self, features: Features) -> NetworkOutput[Tensor]:
+    def forward_features(self, features: IndoorFeatures) -> NetworkOutput[Tensor]:
         shape, levels, radii, places = features
         lift, whole, votes = places[:, :1], places[:, 1:2], places[:, 2:]
-        sized = [self.by_size(shape.mirrored(lift.new_tensor(signs)), lift) for signs in MIRRORS]
-        by_size, size_hidden = (torch.stack(parts).mean(0) for parts in zip(*sized, strict=True))
+        by_size, size_hidden = self.by_size.facing_any_way(shape, lift)
         answers, shape_hidden = self.shape_features(levels)
-        logits = by_size.mean(0) + self.settings.shape_weight * self.by_shape(answers)
+        logits = by_size + self.settings.shape_weight * self.by_shape(answers)
         share = self.settings.room_weight * lift.isfinite()
         logits = (1 - share) * logits / self.temperature + share * votes
         upright = torch.where(lift.isfinite(), 1, self.upright(described(shape, lift)[1]).sigmoid())
@@ -118,7 +81,7 @@ class Indoor(Network):
         confidence = probabilities.amax(1, keepdim=True)
         return confidence * probabilities + (1 - confidence) / classes
 
-    def losses(self, batch: Batch, features: Features, labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, features: IndoorFeatures, labels: Tensor | None) -> Losses:
         assert labels is not None
         logits = self.forward_features(features).logits
         assert logits is not None

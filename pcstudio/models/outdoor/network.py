@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pcstudio.models.indoor.features import Boxed, boxed
-from pcstudio.models.indoor.network import MIRRORS, TrueSize
 from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
 from pcstudio.models.outdoor.architecture import OutdoorSettings
+from pcstudio.models.true_size.features import Boxed, boxed
+from pcstudio.models.true_size.network import TrueSize
 
 SHRINK = 3.0
 """`TrueSize` measures furniture, and what stands outdoors is about this much larger."""
@@ -17,7 +17,7 @@ RADII = (0.1, 60.0)
 """The RMS radius of any such object, in metres. Outside it, every class is as likely."""
 
 
-class SizedFeatures(NamedTuple):
+class OutdoorFeatures(NamedTuple):
     """Of B objects."""
 
     boxed: Boxed
@@ -35,20 +35,18 @@ class Outdoor(Network):
         super().__init__(settings)
         self.by_size = TrueSize(classes)
 
-    def features(self, batch: Batch) -> SizedFeatures:
+    def features(self, batch: Batch) -> OutdoorFeatures:
         assert batch.radii is not None and batch.places is not None
         shrunk = batch.points * batch.radii[:, None, None] / SHRINK
-        return SizedFeatures(boxed(shrunk.float(), batch.counts), batch.radii, batch.places[:, 2:])
+        return OutdoorFeatures(boxed(shrunk.float(), batch.counts), batch.radii, batch.places[:, 2:])
 
-    def forward_features(self, features: SizedFeatures) -> NetworkOutput[Tensor]:
+    def forward_features(self, features: OutdoorFeatures) -> NetworkOutput[Tensor]:
         shape, radii, votes = features
-        lift = torch.full_like(radii[:, None], torch.nan)
-        sized = [self.by_size(shape.mirrored(lift.new_tensor(signs)), lift) for signs in MIRRORS]
-        logits, embeddings = (torch.stack(parts).mean(0) for parts in zip(*sized, strict=True))
+        logits, embeddings = self.by_size.facing_any_way(shape, torch.full_like(radii[:, None], torch.nan))
         plausible = (radii > RADII[0]) & (radii < RADII[1])
-        return NetworkOutput(logits.mean(0) * torch.where(plausible, 1, 0.02)[:, None] + votes, embeddings)
+        return NetworkOutput(logits * torch.where(plausible, 1, 0.02)[:, None] + votes, embeddings)
 
-    def losses(self, batch: Batch, features: SizedFeatures, labels: Tensor | None) -> Losses:
+    def losses(self, batch: Batch, features: OutdoorFeatures, labels: Tensor | None) -> Losses:
         logits = self.forward_features(features).logits
         assert labels is not None and logits is not None
         return Losses(loss := F.cross_entropy(logits, labels), {"class": loss}, logits)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from pcstudio.scenes.mlp import FOLDER
 from pcstudio.scenes.outdoors.classes import Cover
-from pcstudio.scenes.outdoors.pyramid import FEATURES, Level
+from pcstudio.scenes.outdoors.pyramid import FEATURES, VoxelLevel
 
 WEIGHTS = FOLDER / "cover.safetensors"
 WIDTHS = (24, 40, 64, 80, 96)
@@ -57,7 +57,7 @@ class Exchange(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.own, self.around, self.column, self.out = (nn.Linear(width, width) for _ in range(4))
 
-    def forward(self, state: Tensor, level: Level, columns: _Groups) -> Tensor:
+    def forward(self, state: Tensor, level: VoxelLevel, columns: _Groups) -> Tensor:
         normed, degrees = self.norm(state), np.diff(level.neighbours.indptr).astype(np.float32)
         around = _Product.apply(level.neighbours, normed) / torch.from_numpy(degrees)[:, None]
         mixed = self.own(normed) + self.around(around) + columns.spread(self.column(columns.mean(normed)))
@@ -76,7 +76,7 @@ class CoverNetwork(nn.Module):
         self.down, self.up = (nn.ModuleList(Exchange(width) for width in WIDTHS[skip:]) for skip in (1, 0))
         self.classify = nn.Sequential(nn.LayerNorm(WIDTHS[0]), nn.Linear(WIDTHS[0], len(Cover)))
 
-    def forward(self, levels: Sequence[Level]) -> Tensor:
+    def forward(self, levels: Sequence[VoxelLevel]) -> Tensor:
         columns, parents = (
             [_Groups(level.columns) for level in levels],
             [_Groups(level.members) for level in levels[1:]],
@@ -100,7 +100,7 @@ def _shipped() -> CoverNetwork:
     return network.eval()
 
 
-def cover_probabilities(levels: Sequence[Level]) -> np.ndarray:
+def cover_probabilities(levels: Sequence[VoxelLevel]) -> np.ndarray:
     """(finest voxels, classes), from the shipped weights."""
     with torch.inference_mode():
         return _shipped()(levels).softmax(1).numpy()

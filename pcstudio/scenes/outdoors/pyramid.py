@@ -20,7 +20,7 @@ _BELOW = 16
 _PAIRS = np.array([(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]).T
 
 
-class Level(NamedTuple):
+class VoxelLevel(NamedTuple):
     """n voxels, in order of column and then of height."""
 
     members: np.ndarray
@@ -35,7 +35,7 @@ class Level(NamedTuple):
     """(n, FEATURES) float32."""
 
 
-def build_pyramid(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | None) -> list[Level]:
+def build_pyramid(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | None) -> list[VoxelLevel]:
     """`points` are metres from the tile's corner. `passed` marks those whose pulse gave a later return."""
     x, y = ((points[:, axis] / VOXEL).astype(np.int64) + 2**LEVELS for axis in (0, 1))
     z = ((heights + BAND) / VOXEL + _BELOW).clip(0, 2000).astype(np.int64) + 2**LEVELS
@@ -59,7 +59,7 @@ def build_pyramid(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | 
         columns = np.cumsum(np.diff(keys >> _BITS, prepend=keys[0] >> _BITS) > 0)
         features = _describe(sums, neighbours @ sums, centres, columns, VOXEL * 2**depth)
         features[:, RETURN_FEATURES] *= passed is not None
-        levels.append(Level(members, centres, neighbours, columns, features))
+        levels.append(VoxelLevel(members, centres, neighbours, columns, features))
     return levels
 
 
