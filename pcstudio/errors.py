@@ -19,3 +19,17 @@ class ModelError(PcstudioError, ValueError):
 
 class UsageError(PcstudioError, ValueError):
     """The call itself is wrong; the command line exits with status 2."""
+
+
+_OUT_OF_MEMORY = (
+    "out of memory",
+    "can't allocate memory",
+    "not enough memory",
+    "paging file is too small",
+    "alloc_failed",
+)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch has other words for it on each system and device."""
+    return isinstance(error, MemoryError) or any(words in str(error).lower() for words in _OUT_OF_MEMORY)

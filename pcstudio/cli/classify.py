@@ -49,14 +49,14 @@ def classify(
 
     from pcstudio.models.folder import load_model
     from pcstudio.models.memory import reuse_freed_memory
-    from pcstudio.tasks.classify import classify_each
+    from pcstudio.tasks.classify import classify_each, device_for
     from pcstudio.tasks.progress import monitoring
 
     reuse_freed_memory()
     results, failures = Classifications(model=model), []
     # On a terminal the lines are their own progress.
     with monitoring(not sys.stdout.isatty()) as monitor:
-        for result in classify_each(files, load_model(model, device), up, units, monitor):
+        for result in classify_each(files, load_model(model, device_for(len(files), device)), up, units, monitor):
             print_record(result.as_dict(), as_json, _describe)
             sys.stdout.flush()
             result.embedding = result.embedding if embeddings else None

@@ -1,26 +1,38 @@
 import os
 import platform
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
 
+from pcstudio.cli.options import Device, Flag
 from pcstudio.errors import PcstudioError
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.paths import cache_folder, data_folder
-from pcstudio.system import install_advice, missing_packages
+from pcstudio.system import TORCH_INDEX, cuda_build, install_advice, missing_packages, shell_command
 
 PACKAGES = ("pcstudio", "torch", "numpy", "numba", "scikit-learn", "h5py", "PySide6-Essentials", "pyvista", "vtk")
 PROBE_SECONDS = 60
 
 
-def doctor() -> int:
-    """Check the installation, the device and OpenGL, and say what to install."""
+def doctor(*, gpu: Flag = False, device: Device = "auto") -> int:
+    """Check the installation, the device and OpenGL, and say what to install.
+
+    Parameters
+    ----------
+    gpu
+        Instead, compare each model's answers and gradients on the GPU with the CPU's, and print the speed-ups.
+    """
     print(f"Python {platform.python_version()} on {platform.platform()}")
     print(", ".join(f"{name} {version(name)}" for name in PACKAGES))
+    if gpu:
+        return _compare_gpu(device)
     print(f"Data: {data_folder()}\nCache: {cache_folder()}")
-    checks: dict[str, Callable[[], str]] = {"Device": _device, "Models": _models, "OpenGL": _opengl}
+    checks: dict[str, Callable[[], str]] = {
+        "Device": lambda: _device(device),
+        "Models": lambda: _models(device),
+        "OpenGL": _opengl,
+    }
     failed = False
     for title, check in checks.items():
         try:
@@ -31,24 +43,44 @@ def doctor() -> int:
     return int(failed)
 
 
-def _device() -> str:
+def _device(name: str) -> str:
     import torch
 
+    from pcstudio.models.device import device_name, pick_device, why_no_gpu
+
+    if (device := pick_device(name)).type != "cpu":
+        return f"{device_name(device)}; `pcstudio doctor --gpu` checks its results"
+    found = [f"CPU, {torch.get_num_threads()} threads", why_no_gpu() if name == "auto" else ""]
+    if name == "auto" and (build := cuda_build()):
+        wanted = f"torch=={torch.__version__.partition('+')[0]}+{build}"
+        install = shell_command(
+            [sys.executable, "-m", "pip", "install", wanted, "--index-url", f"{TORCH_INDEX}/{build}"]
+        )
+        found.append(f"To use the NVIDIA card, update its driver and install the build that suits it: {install}")
+    return ". ".join(filter(None, found))
+
+
+def _compare_gpu(device: str) -> int:
     from pcstudio.models.device import device_name, pick_device
+    from pcstudio.tasks.gpu_check import check_gpu
 
-    device = pick_device()
-    if device.type != "cpu":
-        return device_name(device)
-    advice = ". An NVIDIA driver is here but torch cannot use it: see https://pytorch.org/get-started/locally/"
-    return f"CPU, {torch.get_num_threads()} threads" + (advice if shutil.which("nvidia-smi") else "")
+    print(f"Device: {device_name(pick_device(device))}", flush=True)
+    failed = False
+    for check in check_gpu(device):
+        parts = ["FAILED" if not check.passed else "switched off" if check.difference is None else "match", check.note]
+        if check.difference is not None:
+            parts += [f"{check.difference:.2%} from the CPU's", f"{check.speed_up:.1f} times its speed"]
+        print(f"{check.model}, {check.subject}: {', '.join(filter(None, parts))}", flush=True)
+        failed |= not check.passed
+    return int(failed)
 
 
-def _models() -> str:
+def _models(device: str) -> str:
     from pcstudio.geometry.examples import generate
     from pcstudio.models.folder import load_model
 
     for name in SHIPPED_MODELS:
-        if (label := load_model(name).predict([generate("chair")])[0].label) != "chair":
+        if (label := load_model(name, device).predict([generate("chair")])[0].label) != "chair":
             raise PcstudioError(f"{name} calls the example chair a {label}: reinstall pcstudio and torch")
     return f"{', '.join(SHIPPED_MODELS)} each recognise the example chair"
 

@@ -7,13 +7,15 @@ from pcstudio.cli import COMMANDS
 from pcstudio.errors import PcstudioError, UsageError
 
 
-def window(*paths: Path) -> int:
+def window(*paths: Path, device: str | None = None) -> int:
     """Classify point clouds however they are turned. With no command, open the window.
 
     Parameters
     ----------
     paths
         Files or folders to load and classify. The first may be a project to open.
+    device
+        auto, cpu, cuda, cuda:1 or mps, instead of the one that was last chosen in the window.
     """
     from pcstudio.inference.launch import launch
     from pcstudio.system import install_advice, missing_packages
@@ -28,6 +30,7 @@ def window(*paths: Path) -> int:
     from pcstudio.inference.client import Client
 
     client = Client()
+    client.device = device
     try:
         client.preload(child)
         from pcstudio.gui.app import run

@@ -105,6 +105,7 @@ def add_view_commands(studio: Studio, stage: StagePanel, side: SidePanel) -> Non
         action = group.addAction(menus.add(themes, choice, partial(pick, choice)))
         action.setCheckable(True)
         action.setChecked(choice == studio.workspace.setting("theme", "System"))
+    menus.view.addMenu(studio.status.device.menu())
     menus.view.addSeparator()
     for text, callback, keys in (
         ("Random rotation", stage.controls.rotate, "R"),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QStatusBar, QWidget
 
+from pcstudio.gui.device_button import DeviceButton
 from pcstudio.gui.widgets import Debounce, ElidedLabel, Throttle, button, frame, label, row, tool_button
 from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.readiness import ModelLoader
@@ -60,7 +61,7 @@ class Status(QStatusBar):
         self._left_over = label(role="warning")
         self._paused = frame(row(self._left_over, self.resume_button))
         self.drawn = label(role="muted")
-        self.device = label(role="muted")
+        self.device = DeviceButton(session, self.loader)
         self._work = row(self._paused, self.classifying, spacing=16)
         line = row(dock_buttons, None, self._work, self.drawn, self.device, spacing=18)
         # A permanent widget is not covered by a menu's status tip.
@@ -84,9 +85,8 @@ class Status(QStatusBar):
         write.ended.connect(progress.finish)
 
     def _show_device(self) -> None:
-        state, otherwise = self.loader.state, "No model" if self.loader.failed else "Loading the model…"
-        self.device.setText(f"Device: {state.device}" if state else otherwise)
-        if state and not state.compiled and self._retries:
+        self.device.show_state()
+        if (state := self.loader.state) and not state.compiled and self._retries:
             self._retries -= 1
             self._warm_up_again()
 

@@ -41,6 +41,8 @@ class Client:
         """Called from a reader thread."""
         self.on_error: Callable[[str], object] = logging.getLogger(__name__).error
         """Takes the errors of requests that name no callback of their own."""
+        self.device: str | None = None
+        """Where the networks run for calls sent from now on; None until that is chosen."""
         self._process: Process | None = None
         self._inbox: deque[Report] = deque()
         self._pending: dict[int, _Pending] = {}
@@ -78,7 +80,7 @@ class Client:
         """Gives the call's number. With `latest`, it supersedes the last request of its type that was sent so."""
         if latest:
             self.cancel(type(request))
-        call = Call(next(self._numbers), request, int(priority), writes)
+        call = Call(next(self._numbers), request, int(priority), writes, self.device or "auto")
         self._send(call)
         self._pending[call.number] = _Pending(call, latest, on_done, on_error, on_part, on_progress)
         return call.number

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from pcstudio.errors import PcstudioError, ReadError
+from pcstudio.errors import PcstudioError, ReadError, is_out_of_memory
 from pcstudio.formats import read
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import Up
@@ -88,12 +88,14 @@ class Context:
         caches: Caches | None = None,
         check: Callable[[], None] = lambda: None,
         progress: Callable[[int, int], object] = lambda done, total: None,
+        device: str = "auto",
     ) -> None:
         def report(event: Event) -> None:
             if isinstance(event, Progress):
                 progress(event.done, event.total)
 
         self._caches = caches or Caches()
+        self.device = device
         self.check = check
         """Lets more urgent requests run, and raises if this one was cancelled."""
         self.monitor = Monitor(report, request=check)
@@ -102,7 +104,7 @@ class Context:
         """Loaded again once its weights have changed."""
         from pcstudio.models.folder import load_model
 
-        return self._caches.models.get((name, model_stamp(name)), lambda: load_model(name))
+        return self._caches.models.get((name, model_stamp(name), self.device), lambda: load_model(name, self.device))
 
     def original(self, source: Source) -> Cloud:
         """As its file holds it."""
@@ -177,7 +179,7 @@ def explain(error: Exception) -> str:
     """The text that the window shows for a failure."""
     if isinstance(error, PcstudioError):
         return str(error)
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error):
         return "There is not enough memory for this."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

@@ -56,6 +56,7 @@ class Call(Message):
     priority: int
     writes: bool
     """It writes the user's files, so the process lets it tidy up before it exits."""
+    device: str = "auto"
 
 
 class Cancel(Message):

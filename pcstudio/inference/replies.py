@@ -71,6 +71,10 @@ class Readiness(Message):
 
     device: str
     compiled: bool
+    gpus: tuple[str, ...] = ()
+    """The devices that could be chosen besides the CPU."""
+    trouble: str = ""
+    """Why no GPU is used, though there is one."""
 
 
 class Classified(Message):

@@ -84,7 +84,9 @@ class Server:
         self._send(Report("started", number))
         try:
             import_module(f"pcstudio.inference.handlers.{request.module}")
-            context = Context(self._caches, check, lambda *step: self._send(Report("progress", number, step)))
+            context = Context(
+                self._caches, check, lambda *step: self._send(Report("progress", number, step)), call.device
+            )
             reply = type(request).handle(request, context)
             while isinstance(parts := reply, Generator):
                 try:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from pcstudio.errors import PcstudioError
+from pcstudio.errors import PcstudioError, is_out_of_memory
 from pcstudio.jobs.folder import JobFolder
 from pcstudio.jobs.log import describe
 from pcstudio.monitor import Halted, HaltRequest, Monitor
@@ -67,7 +67,7 @@ def explain(error: BaseException) -> str | None:
         return "the disk is full: free some space, then resume; the last checkpoint is intact"
     if isinstance(error, PcstudioError):
         return text
-    if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
+    if is_out_of_memory(error):
         return "out of memory: resume with a smaller batch size (--set batch_size=8), or on another device"
     if isinstance(error, OSError):
         return f"{error.filename or 'a file'} cannot be used: {error.strerror or error}; mend that, then resume"

@@ -1,9 +1,7 @@
 """A network with its card: from clouds to classes and embeddings."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -19,6 +17,7 @@ from pcstudio.geometry.prepare import PreparedCloud, prepare
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.models import kernels
 from pcstudio.models.answers import Answers, Prediction
+from pcstudio.models.batching import joined, run_network
 from pcstudio.models.card import ModelCard
 from pcstudio.models.head import Head, TaughtHead
 from pcstudio.models.network import Batch, Network, NetworkOutput
@@ -29,8 +28,6 @@ from pcstudio.models.parallel import parallel_map
 from pcstudio.models.true_size.inputs import place_row, radius_in_metres
 
 CLOUDS_A_ROUND = 512
-# Apple's GPU backend is not thread-safe.
-_ONE_GPU_CALLER = Lock()
 
 CloudLike = Cloud | PreparedCloud | OrientedCloud | ArrayLike
 
@@ -80,7 +77,7 @@ class Model:
         clouds = _listed(clouds)
         measures = np.zeros((len(clouds), COUNT), np.float32)
         if self.card.teaching and (self.card.teaching.size or self.card.up):
-            clouds = oriented = parallel_map(lambda cloud: self._oriented(cloud, up), clouds)
+            clouds = oriented = self._oriented(clouds, up)
             for row, one in zip(measures, oriented, strict=True):
                 row[:] = measure(one.cloud, one.up)
                 if not self.card.teaching.in_metres:
@@ -117,8 +114,12 @@ class Model:
 
     def orient(self, cloud: Cloud | PreparedCloud | ArrayLike, up: Up | None = None) -> OrientedCloud:
         """Prepares the cloud and settles which way is up in it, as `predict` does."""
+        return self.orient_each([self.prepare(cloud)], [up])[0]
+
+    def orient_each(self, clouds: Sequence[PreparedCloud], ups: Sequence[Up | None]) -> list[OrientedCloud]:
+        """`orient` for many clouds, each with its own given direction or None, in a few passes of a network."""
         predictor = self.up_predictor or (lambda: self)
-        return orient(self.card, self.prepare(cloud), up, self.answer, lambda clouds: predictor().answer(clouds))
+        return orient(self.card, clouds, ups, self.answer, lambda some: predictor().answer(some))
 
     def batch(self, clouds: Sequence[OrientedCloud]) -> Batch:
         """On the CPU, where geometry is computed in float64, so that every device sees the same neighbours."""
@@ -141,42 +142,35 @@ class Model:
         )
         return batch._replace(radii=torch.from_numpy(radii), places=torch.from_numpy(places))
 
-    def _oriented(self, cloud: CloudLike, up: Up | None) -> OrientedCloud:
-        if isinstance(cloud, PreparedCloud):
-            return OrientedCloud(cloud, assumed_up(self.card, up))
-        return cloud if isinstance(cloud, OrientedCloud) else self.orient(cloud, up)
+    def _oriented(self, clouds: Sequence[CloudLike], up: Up | None) -> list[OrientedCloud]:
+        raw: list[Any] = [cloud for cloud in clouds if not isinstance(cloud, PreparedCloud | OrientedCloud)]
+        found = iter(self.orient_each(parallel_map(self.prepare, raw), [up] * len(raw)))
+        assumed = assumed_up(self.card, up)
+        lying = (OrientedCloud(cloud, assumed) if isinstance(cloud, PreparedCloud) else cloud for cloud in clouds)
+        return [cloud if isinstance(cloud, OrientedCloud) else next(found) for cloud in lying]
 
     def _forward(self, clouds: Sequence[CloudLike], up: Up | None) -> NetworkOutput[np.ndarray]:
-        """Runs the network, a few clouds a core."""
         if up is not None:
             up_vector(up)  # Refused even by a model that would ignore it.
         if not len(clouds):
             probe = PreparedCloud(np.random.default_rng(0).normal(size=(64, 3)), np.zeros(3), 1.0)
-            return _combined(lambda parts: parts[0][:0], [self._forward([probe], up)])
+            return NetworkOutput._make(None if part is None else part[:0] for part in self._forward([probe], up))
         self.network.eval()
-        step = min(self.network.clouds_at_once, -(-len(clouds) // torch.get_num_threads()))
-        outputs: list[NetworkOutput[np.ndarray]] = []
-        for start in range(0, len(clouds), CLOUDS_A_ROUND):
-            stop = min(start + CLOUDS_A_ROUND, len(clouds))
-            kernels.expect(stop - start)
-            groups = [clouds[first : min(first + step, stop)] for first in range(start, stop, step)]
-            outputs += parallel_map(lambda group: self._forward_group([self._oriented(c, up) for c in group]), groups)
-        return _combined(np.concatenate, outputs)
+        rounds = (clouds[start : start + CLOUDS_A_ROUND] for start in range(0, len(clouds), CLOUDS_A_ROUND))
+        return joined([self._forward_round(some, up) for some in rounds])
 
-    def _forward_group(self, clouds: Sequence[OrientedCloud]) -> NetworkOutput[np.ndarray]:
-        count = self.card.preparation.fill_to
-        batch = self.batch([replace(one, cloud=filled(one.cloud, count, farthest_points)) for one in clouds])
-        with _ONE_GPU_CALLER if self.device.type != "cpu" else nullcontext():
-            output = _combined(lambda parts: parts[0].cpu().numpy(), [self.network(batch)])
-        for predicted, one in zip(() if output.ups is None else output.ups, clouds, strict=False):
+    def _forward_round(self, clouds: Sequence[CloudLike], up: Up | None) -> NetworkOutput[np.ndarray]:
+        kernels.expect(len(clouds))
+        oriented = self._oriented(clouds, up)
+        output = run_network(self.network, oriented, self._filled_batch)
+        for predicted, one in zip(() if output.ups is None else output.ups, oriented, strict=False):
             if one.up is not None:
                 predicted[:] = predicted @ stand_upright(one.up)
         return output
 
-
-def _combined(combine: Callable[[Any], np.ndarray], outputs: Sequence[NetworkOutput[Any]]) -> NetworkOutput[np.ndarray]:
-    """Field by field."""
-    return NetworkOutput._make(None if parts[0] is None else combine(parts) for parts in zip(*outputs, strict=True))
+    def _filled_batch(self, clouds: Sequence[OrientedCloud]) -> Batch:
+        count = self.card.preparation.fill_to
+        return self.batch([replace(one, cloud=filled(one.cloud, count, farthest_points)) for one in clouds])
 
 
 def _listed(clouds: Iterable[CloudLike]) -> Sequence[CloudLike]:

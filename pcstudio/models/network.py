@@ -82,13 +82,17 @@ class Network(nn.Module, ABC):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def features_on_device(self, batch: Batch) -> Any:
-        """`features` where the batch is, in float64 on the CPU, and then moved to the network."""
+    def geometry(self, batch: Batch) -> Any:
+        """`features` where the batch is, found in float64 on the CPU, and given in float32."""
         points = for_geometry(batch.points)
         with torch.no_grad(), torch.autocast(points.device.type, enabled=False):
             features = self.features(batch._replace(points=points, counts=batch.counts.long()))
-        device = self.device
-        return tree_map_only(Tensor, lambda t: (t.float() if t.is_floating_point() else t).to(device), features)
+        return tree_map_only(Tensor, lambda t: t.float() if t.is_floating_point() else t, features)
+
+    def features_on_device(self, batch: Batch) -> Any:
+        """`geometry`, moved to the network."""
+        features, device = self.geometry(batch), self.device
+        return features if batch.points.device == device else tree_map_only(Tensor, lambda t: t.to(device), features)
 
     def forward(self, batch: Batch) -> NetworkOutput[Tensor]:
         return self.forward_features(self.features_on_device(batch))

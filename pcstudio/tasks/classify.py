@@ -29,9 +29,19 @@ from pcstudio.tasks.progress import ShowProgress, monitoring
 from pcstudio.tasks.results import Classification, Classifications
 
 FILES_A_ROUND = 64
+WORTH_A_GPU = 16
 FURNITURE_RADII = (0.15, 1.3)
 """RMS, in metres."""
 FURNITURE = {*INDOOR_CLASSES, "bench", "bookshelf", "dresser", "stool", "tv_stand", "wardrobe"}
+
+
+class Loaded(NamedTuple):
+    """An object after all that is done to it on its own."""
+
+    cloud: PreparedCloud
+    up: Up | None
+    """As given."""
+    scene: bool
 
 
 class Examined(NamedTuple):
@@ -55,9 +65,15 @@ def classify(
     `up` is an axis such as "z" or "-y", or a vector, and `units` the unit of inputs that state none.
     """
     with monitoring(progress) as monitor:
-        sources, loaded = find_inputs(inputs, monitor), as_model(model, device)
+        sources = find_inputs(inputs, monitor)
+        loaded = as_model(model, device_for(len(sources), device))
         results = classify_each(sources, loaded, up, units, monitor)
         return Classifications(results, loaded.source or loaded.card.name)
+
+
+def device_for(objects: int, device: str) -> str:
+    """The CPU names a few objects before a GPU has started."""
+    return "cpu" if device == "auto" and objects < WORTH_A_GPU else device
 
 
 def classify_each(
@@ -65,9 +81,10 @@ def classify_each(
 ) -> Iterator[Classification]:
     """The results in order, as they are found."""
 
-    def load(source: Path | Cloud | np.ndarray) -> Examined | str:
+    def load(source: Path | Cloud | np.ndarray) -> Loaded | str:
         try:
-            return examine(model, load_cloud(source, units), up)
+            cloud = load_cloud(source, units)
+            return Loaded(model.prepare(cloud), up, looks_like_scene(cloud))
         except PcstudioError as error:
             return str(error)
 
@@ -79,18 +96,17 @@ def classify_each(
     pending = monitor.track("Classifying", sources)
     while some := list(islice(pending, FILES_A_ROUND)):
         loaded = parallel_map(load, some)
-        results = iter(classify_examined(model, [one for one in loaded if isinstance(one, Examined)]))
+        results = iter(classify_examined(model, examine(model, [one for one in loaded if isinstance(one, Loaded)])))
         for source, one in zip(some, loaded, strict=True):
             result = Classification(error=one) if isinstance(one, str) else next(results)
             result.file, result.source = str(source) if isinstance(source, Path) else None, source
             yield result
 
 
-def examine(
-    model: Model, cloud: Cloud, up: Up | None, may_be_scene: bool = True, prepared: PreparedCloud | None = None
-) -> Examined:
-    """All that is done to one object on its own. `prepared` spares a caller that has kept it the work."""
-    return Examined(model.orient(prepared or cloud, up), may_be_scene and looks_like_scene(cloud))
+def examine(model: Model, objects: Sequence[Loaded]) -> list[Examined]:
+    """Settles which way is up in each, which may take a network."""
+    oriented = model.orient_each([one.cloud for one in objects], [one.up for one in objects])
+    return [Examined(cloud, one.scene) for cloud, one in zip(oriented, objects, strict=True)]
 
 
 def classify_examined(model: Model, objects: Sequence[Examined]) -> list[Classification]:

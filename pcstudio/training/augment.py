@@ -13,7 +13,7 @@ from pcstudio.geometry.prepare import FEWEST_POINTS
 from pcstudio.models.network import Batch
 from pcstudio.settings.names import Turn
 from pcstudio.settings.recipe import Augmentation
-from pcstudio.training.occlusion import hide_points, uniform
+from pcstudio.training.occlusion import Flags, hide_points, some_rows, uniform
 from pcstudio.training.room_scan import room_scan_some
 
 
@@ -24,22 +24,21 @@ def augment(
     settings: Augmentation,
     ragged: bool,
     z_is_up: bool,
-    furniture: Tensor | None = None,
+    furniture: Flags | None = None,
     normals: Tensor | None = None,
 ) -> Batch:
     """Centred, zero-padded clouds in farthest-point order, (B, N, 3) -> a batch of `width` points.
 
     A `ragged` network takes a count for each cloud. For any other, hidden points make up a cloud that falls short.
-    `furniture` says, on the CPU, which clouds are of `room_classes`. A point keeps its row of `normals` unless it
-    has been bent or replaced.
+    `furniture` says which clouds are of `room_classes`. A point keeps its row of `normals` unless it has been bent or
+    replaced.
     """
     size, device = len(points), points.device
     points = points / points[:, :1].abs().amax(-1, keepdim=True)
     points = points * (counts / points.square().sum((1, 2))).sqrt()[:, None, None]
     stored = points
     if settings.room_scanned and z_is_up:
-        share = settings.room_scanned * (1 if furniture is None else torch.where(furniture, 1, 0.25))
-        points, counts = room_scan_some(points, counts, share, ragged)
+        points, counts = room_scan_some(points, counts, some_rows(points, settings.room_scanned, furniture), ragged)
     order = torch.arange(points.shape[1], device=device) / counts[:, None]
     present = order < 1
     scale = uniform(points, -settings.stretch, settings.stretch, size, 1, 3).exp()

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -31,6 +32,13 @@ class CudaGraphCache:
         self._recorder = CudaRecorder(device) if device.type == "cuda" else None
         self._calls: Counter[Hashable] = Counter()
         self._graphs: dict[Hashable, Graph] = {}
+        self.fault = ""
+        """Why graphs were given up, if they were."""
+
+    @property
+    def recorded(self) -> int:
+        """How many graphs are in use."""
+        return len(self._graphs)
 
     def __call__(self, work: Callable[..., Result], *inputs: Any, variant: Hashable = None) -> Result:
         """The next call may overwrite the result. `variant` must name all that decides `work` besides its tensors."""
@@ -43,31 +51,39 @@ class CudaGraphCache:
             graph.play()
             return graph.result
         self._calls[key] += 1
-        if (
-            self._calls[key] <= CALLS_BEFORE_RECORDING
-            or len(self._graphs) >= MOST_GRAPHS
-            or not self._recorder.has_room()
-        ):
-            return work(*inputs)
         try:
-            kept_inputs = tree_map_only(Tensor, torch.clone, inputs)
-            wanted, play, result = self._recorder.record(lambda: work(*kept_inputs))
-            got, expected = (torch.cat([t.flatten().float() for t in _tensors(x)]) for x in (result, wanted))
-            if not (got - expected).norm() <= TOLERANCE * expected.norm():
-                raise ArithmeticError("a replay differs from the work that it recorded")
-        except (RuntimeError, ArithmeticError) as error:
-            self._recorder, self._graphs = None, {}
+            if self._calls[key] > CALLS_BEFORE_RECORDING and self.recorded < MOST_GRAPHS and self._recorder.has_room():
+                self._graphs[key] = graph = _checked_graph(self._recorder, work, inputs)
+                return graph.result
+        # A fault of the work's own is raised again below.
+        except Exception as error:
+            self._recorder, self._graphs, self.fault = None, {}, str(error) or type(error).__name__
             warnings.warn(f"CUDA graphs are off, so training runs slower: {error}", stacklevel=2)
-            return work(*inputs)
-        self._graphs[key] = Graph(kept_inputs, play, result)
-        return result
+        return work(*inputs)
+
+
+def _checked_graph(recorder: "CudaRecorder", work: Callable[..., Any], inputs: tuple[Any, ...]) -> Graph:
+    kept = tree_map_only(Tensor, torch.clone, inputs)
+    wanted, play, result = recorder.record(lambda: work(*kept))
+    got, expected = (torch.cat([t.flatten().float() for t in _tensors(x)]) for x in (result, wanted))
+    if not (got - expected).norm() <= TOLERANCE * expected.norm():
+        raise ArithmeticError("a replay differs from the work that it recorded")
+    return Graph(kept, play, result)
 
 
 class CudaRecorder:
     """Records graphs on a stream of its own, in one pool of memory."""
 
     def __init__(self, device: torch.device) -> None:
-        self._device, self._stream, self._pool = device, torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
+        self._device = device
+
+    @cached_property
+    def _stream(self) -> torch.cuda.Stream:
+        return torch.cuda.Stream(self._device)
+
+    @cached_property
+    def _pool(self) -> Any:
+        return torch.cuda.graph_pool_handle()
 
     def has_room(self) -> bool:
         """Graphs hold memory of their own. Work that fills a GPU gains nothing from them anyway."""

@@ -1,6 +1,7 @@
 """Making whole objects look scanned: cut, holed, or seen from one side, perhaps with some floor."""
 
 import math
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -38,9 +39,21 @@ def hide_points(points: Tensor, present: Tensor, settings: Augmentation, z_is_up
     return points, torch.where(visible.sum(1, keepdim=True) < FEWEST_VISIBLE, present, visible)
 
 
-def some_rows(points: Tensor, share: Tensor | float) -> Tensor:
-    """Drawn on the CPU, so that a GPU never has to say how many there are."""
-    return (torch.rand(len(points)) < share).nonzero()[:, 0].to(points.device)
+class Flags(NamedTuple):
+    """A (B,) bool, kept on both sides so that neither has to ask the other."""
+
+    on_host: Tensor
+    on_device: Tensor
+
+
+def some_rows(points: Tensor, share: float, favoured: Flags | None = None) -> Tensor:
+    """Each row is drawn with this chance, or with a quarter of it if others are `favoured`."""
+    drawn = torch.rand(len(points)) < share * (torch.where(favoured.on_host, 1, 0.25) if favoured else 1)
+    if points.is_cpu:
+        return drawn.nonzero()[:, 0]
+    # The host says how many and the GPU which, so that nothing is copied either way.
+    luck = uniform(points, 0, 1, len(points))
+    return (torch.where(favoured.on_device, luck, 4 * luck) if favoured else luck).argsort()[: int(drawn.sum())]
 
 
 def _all_but_highest(score: Tensor, present: Tensor, most: float) -> Tensor:

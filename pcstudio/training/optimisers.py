@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import SGD, AdamW, Optimizer
 
+from pcstudio.models.device import half_precision
 from pcstudio.settings.recipe import Optimisation
 from pcstudio.training.cuda_graphs import CudaGraphCache
 
@@ -20,6 +21,10 @@ class Muon(Optimizer):
 
     torch.optim.Muon always works in bfloat16, which most CPUs emulate some forty times slower than float32.
     """
+
+    grad_scale: Tensor
+    _step_supports_amp_scaling = True
+    """So a `GradScaler` hands over `grad_scale` and `found_inf`, rather than wait for the GPU to read the latter."""
 
     def __init__(self, parameters: list[nn.Parameter], lr: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
@@ -33,6 +38,11 @@ class Muon(Optimizer):
             if not self.state[weight]:
                 self.state[weight]["momentum"] = torch.zeros_like(weight)
         momenta, gradients = [self.state[weight]["momentum"] for weight in weights], [weight.grad for weight in weights]
+        if (overflowed := getattr(self, "found_inf", None)) is not None:
+            # A step whose gradients overflowed goes on by its momentum alone.
+            flat = torch.cat([gradient.flatten() for gradient in gradients])
+            parts = torch.where(overflowed > 0, 0, flat / self.grad_scale).split([weight.numel() for weight in weights])
+            gradients = [part.view_as(weight) for part, weight in zip(parts, weights, strict=True)]
         torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
         updates = self._graphs(_directions, torch._foreach_lerp(gradients, momenta, MOMENTUM))
         torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
@@ -61,7 +71,7 @@ def _wide(matrix: Tensor) -> Tensor:
 def orthogonalise(matrices: Tensor) -> Tensor:
     """(B, rows <= columns): five Newton-Schulz steps bring every singular value near 1."""
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
-    if x.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False):
+    if x.is_cuda and half_precision(x.device) == torch.bfloat16:
         x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.mT
@@ -80,7 +90,7 @@ def make_optimisers(network: nn.Module, recipe: Optimisation) -> list[Optimizer]
         {"params": [weight for weight in network.parameters() if weight.dim() <= 1], "weight_decay": 0},
     ]
     if recipe.optimiser == "sgd":
-        return [SGD(groups, rate, momentum=0.9)]
+        return [SGD(groups, rate, momentum=0.9, fused=weights[0].is_cuda)]
     matrices = [weight for weight, muon in zip(weights, wide, strict=True) if muon]
     return [AdamW(groups, rate, fused=True), *([Muon(matrices, rate, decay)] if matrices else [])]
 

@@ -12,9 +12,9 @@ from torch import Tensor
 
 from pcstudio.models.ops.dispatch import for_geometry
 from pcstudio.models.ops.eager import take, valid_points
-from pcstudio.models.ops.neighbours import farthest, nearest_points
+from pcstudio.models.ops.neighbours import farthest, nearest_points, nearly_farthest
 from pcstudio.models.projectors import projectors
-from pcstudio.training.occlusion import depth_behind_front, some_rows, uniform
+from pcstudio.training.occlusion import depth_behind_front, uniform
 
 CAMERAS = 8
 CELLS = 40
@@ -24,9 +24,9 @@ CANDIDATES = 3072
 FEWEST_POINTS, MOST_POINTS = 200, 1024
 
 
-def room_scan_some(points: Tensor, counts: Tensor, share: Tensor | float, ragged: bool) -> tuple[Tensor, Tensor]:
-    """`room_scan` for a share of a batch. Unless the network is `ragged`, every scan is as dense as can be."""
-    if not len(rows := some_rows(points, share)):
+def room_scan_some(points: Tensor, counts: Tensor, rows: Tensor, ragged: bool) -> tuple[Tensor, Tensor]:
+    """`room_scan` for these rows of a batch. Unless the network is `ragged`, every scan is as dense as can be."""
+    if not len(rows):
         return points, counts
     scans, sizes = room_scan(points[rows], counts[rows])
     sizes = sizes if ragged else torch.full_like(sizes, min(MOST_POINTS, points.shape[1]))
@@ -53,7 +53,10 @@ def room_scan(points: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
         points = points + _waves(points, frequency) * uniform(points, 0, 1, len(points), 1, 1).pow(1.5) * most
     points = points - points.mean(1, keepdim=True)
     wanted = min(MOST_POINTS, width)
-    points = take(points, farthest(for_geometry(points), torch.full_like(counts, points.shape[1]), wanted))
+    every = torch.full_like(counts, points.shape[1])
+    points = take(
+        points, farthest(points.double(), every, wanted) if points.is_cpu else nearly_farthest(points, wanted)
+    )
     counts = uniform(points, math.log(FEWEST_POINTS), math.log(3000), len(points)).exp().long().clamp(max=wanted)
     return F.pad(points, (0, 0, 0, width - wanted)), counts
 

@@ -17,12 +17,14 @@ from torch import Tensor, nn
 
 from pcstudio.datasets.objects import Objects
 from pcstudio.errors import PcstudioError
+from pcstudio.models.device import half_precision, made_current
 from pcstudio.models.network import Batch, Network
 from pcstudio.settings.recipe import Recipe
 from pcstudio.training.augment import augment
 from pcstudio.training.cuda_graphs import CudaGraphCache
 from pcstudio.training.distillation import disagreement
 from pcstudio.training.distributed import ProcessGroup
+from pcstudio.training.occlusion import Flags
 from pcstudio.training.optimisers import learning_rate, make_optimisers
 
 STEPS_TO_SETTLE = 30
@@ -32,8 +34,14 @@ class Draw(NamedTuple):
     """One step's objects, and how many points each brings."""
 
     indices: np.ndarray
+    on_device: Tensor
+    """The same indices. They are sent an epoch at a time, as a copy waits for all that the GPU has yet to do."""
     width: int
     thinned: bool = False
+
+    def first(self, count: int) -> "Draw":
+        """With only so many of its objects."""
+        return self._replace(indices=self.indices[:count], on_device=self.on_device[:count])
 
 
 class TrainingSet(NamedTuple):
@@ -88,6 +96,8 @@ class Trainer:
         normals = training_set.objects.normals
         self._normals = None if normals is None else torch.from_numpy(normals).to(group.device)
         self._labels = None if training_set.labels is None else torch.from_numpy(training_set.labels).to(group.device)
+        furniture = training_set.furniture
+        self._furniture = None if furniture is None else torch.from_numpy(furniture).to(group.device)
         self._objective = group.together(_Objective(self.network, recipe.teacher_weight))
         self._optimisers = make_optimisers(self.network, recipe)
         self._weights, self._graphs = list(self.network.parameters()), CudaGraphCache(group.device)
@@ -95,9 +105,8 @@ class Trainer:
         self._average = _cloned(self.network.state_dict()) if recipe.weight_averaging else {}
 
         self._mixed = recipe.mixed_precision and group.device.type == "cuda"
-        half = self._mixed and not torch.cuda.is_bf16_supported(including_emulation=False)
-        self._dtype = torch.float16 if half else torch.bfloat16
-        self._scaler = torch.GradScaler("cuda", enabled=half)
+        self._dtype = half_precision(group.device) if self._mixed else torch.bfloat16
+        self._scaler = torch.GradScaler("cuda", enabled=self._dtype == torch.float16)
 
     def draws(self, epoch: int) -> list[Draw]:
         """Every training object once."""
@@ -108,8 +117,8 @@ class Trainer:
             # Such a batch is as sparse as its sparsest cloud, so neighbouring batches sort their clouds by density.
             runs = np.array_split(order, math.ceil(self.steps_per_epoch / 4))
             order = np.concatenate([run[np.argsort(counts[run], kind="stable")] for run in runs])
-        draws = []
-        for indices in np.array_split(order, self.steps_per_epoch):
+        draws, sent = [], torch.from_numpy(order).to(self.group.device).tensor_split(self.steps_per_epoch)
+        for indices, on_device in zip(np.array_split(order, self.steps_per_epoch), sent, strict=True):
             width = min(
                 int(counts[indices].max() if self.network.traits.takes_padding else counts[indices].min()),
                 recipe.points,
@@ -118,7 +127,7 @@ class Trainer:
                 # Leaning to the sparse end, which is both the hardest and the cheapest.
                 sparse = recipe.fewest_points * (recipe.points / recipe.fewest_points) ** (rng.random() ** 2)
                 width = min(width, 32 * round(sparse / 32))
-            draws.append(Draw(indices, width, thinned))
+            draws.append(Draw(indices, on_device, width, thinned))
         return [draws[i] for i in rng.permutation(len(draws))]
 
     def rate(self, step: int) -> float:
@@ -128,8 +137,10 @@ class Trainer:
     def differentiate(self, draw: Draw, step: int) -> dict[str, Tensor]:
         """Fills the gradients; gives each loss term, and the accuracy, without waiting for the device."""
         torch.manual_seed(int(np.random.default_rng([self._seed, step, self.group.rank, 1]).integers(2**62)))
-        chosen, furniture = draw.indices[self.group.rank :: self.group.size].copy(), self.training_set.furniture
-        mine, teachers = torch.from_numpy(chosen).to(self.group.device), self.training_set.teachers
+        share = slice(self.group.rank, None, self.group.size)
+        mine, teachers, furniture = draw.on_device[share], self.training_set.teachers, None
+        if self.training_set.furniture is not None and self._furniture is not None:
+            furniture = Flags(torch.from_numpy(self.training_set.furniture[draw.indices[share]]), self._furniture[mine])
         batch = augment(
             self._points[mine],
             self._counts[mine],
@@ -137,7 +148,7 @@ class Trainer:
             self.recipe,
             self.network.traits.takes_padding,
             self.training_set.z_is_up,
-            None if furniture is None else torch.from_numpy(furniture[chosen]),
+            furniture,
             None if self._normals is None else self._normals[mine],
         )
         labels = None if self._labels is None else self._labels[mine]
@@ -221,13 +232,15 @@ def _cloned(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """Makes the CPU's threads add gradients up in one order, and puts torch's settings and random state back after."""
+    """Makes the device current and the CPU's threads add up in one order; puts that and the random state back after."""
     filling: Any = torch.utils.deterministic
     before = torch.are_deterministic_algorithms_enabled(), filling.fill_uninitialized_memory
     filling.fill_uninitialized_memory = False
     torch.use_deterministic_algorithms(before[0] or device.type == "cpu")
     try:
-        with torch.random.fork_rng([device] if device.type == "cuda" else [], device_type="cuda"):
+        # Seeding reaches every GPU that has been started.
+        seeded = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+        with made_current(device), torch.random.fork_rng(seeded, device_type="cuda"):
             yield
     finally:
         torch.use_deterministic_algorithms(before[0])

@@ -26,6 +26,8 @@ from pcstudio.workspace.writes import Writes
 
 T = TypeVar("T")
 
+DEVICE = "device"
+"""The setting that holds where the networks run."""
 MAX_OBJECTS = 500_000
 _STEP = 500
 _SLICE_SECONDS = 0.02
@@ -38,6 +40,7 @@ class Session:
     def __init__(self, workspace: Workspace, client: Client) -> None:
         self.workspace = workspace
         self.client = client
+        client.device = client.device or workspace.setting(DEVICE, "auto")
         self.told: Signal[[str]] = Signal()
         self.complained: Signal[[str]] = Signal()
         self.opened: Signal[[Ids]] = Signal()

@@ -8,16 +8,19 @@ from importlib.util import find_spec
 import pytest
 import torch
 
-from pcstudio.models import kernels
-from pcstudio.models.ops import dispatch, pooling
+from pcstudio.models.ops import eager, triton_check
 
 needs_triton = pytest.mark.skipif(not find_spec("triton"), reason="Triton is not installed")
 
 INTERPRET = """
 import torch
-from pcstudio.models.ops import dispatch
-dispatch.TRITON_DEVICES = ("cpu",)
-assert dispatch.eager not in (dispatch.device_forms(torch.zeros(1)), dispatch.device_forms(torch.zeros(1).half()))
+from pcstudio.models.ops.triton_check import Variant, _fault_of
+
+cpu, dtypes = torch.device("cpu"), (torch.float32, torch.half)
+poolings = {"project_max": (16, 32, 16), "graph_max": (64, 128, 64), "adaptive_max": (20, 64, 64)}
+variants = [Variant(name, cpu, dtype, sizes, True) for name, sizes in poolings.items() for dtype in dtypes]
+variants += [Variant(name, cpu, torch.float32, (67, 24), False) for name in ("smallest", "farthest")]
+assert not (faults := {variant: fault for variant in variants if (fault := _fault_of(variant))}), faults
 """
 
 COMPILE = """
@@ -50,11 +53,32 @@ def test_the_kernels(script, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-def test_kernels_that_cannot_run_leave_the_eager_form(monkeypatch):
-    monkeypatch.setattr(dispatch, "TRITON_DEVICES", ("cpu",))
-    monkeypatch.setattr(dispatch, "_checked_triton", dispatch._checked_triton.__wrapped__)
-    monkeypatch.setattr(dispatch, "find_spec", lambda name: True)
+def test_each_kernel_is_checked_when_first_used_and_fails_alone(monkeypatch):
+    calls = []
+
+    def form(name):
+        def kernel(*inputs):
+            calls.append(name)
+            if name == "project_max" and inputs[0].requires_grad:
+                raise RuntimeError("out of resource: shared memory")
+            return getattr(eager, name)(*inputs) + (name == "smallest")
+
+        return kernel
+
+    for name, value in {
+        "TRITON_DEVICES": ("cpu",),
+        "installed": lambda: True,
+        "_triton_form": form,
+        "verdicts": {},
+    }.items():
+        monkeypatch.setattr(triton_check, name, value)
     hidden, weight = torch.randn(1, 4, 16, 16), torch.randn(16, 16)
-    with kernels.disabled(), pytest.warns(UserWarning, match="Triton kernels are off"):
-        pooled = pooling.project_max(hidden, weight)
+    with pytest.warns(UserWarning, match="project_max is off.*shared memory"):
+        pooled = triton_check.on_device("project_max", hidden.clone().requires_grad_(), weight)
     torch.testing.assert_close(pooled, (hidden @ weight.T).amax(2))
+    with pytest.warns(UserWarning, match="smallest is off.*differ"):
+        assert triton_check.on_device("smallest", hidden, 1).equal(hidden.argmin(-1, keepdim=True))
+    calls.clear()
+    for _ in range(2):
+        triton_check.on_device("project_max", hidden, weight)
+    assert calls == ["project_max"] * 3 and len(triton_check.verdicts) == 3

@@ -4,9 +4,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pcstudio.models.ops.eager import take
+from pcstudio.models.ops.neighbours import farthest, nearly_farthest
 from pcstudio.settings.recipe import Augmentation
 from pcstudio.training.augment import augment
-from pcstudio.training.occlusion import hide_points
+from pcstudio.training.occlusion import Flags, hide_points
 from pcstudio.training.room_scan import room_scan
 
 EVERYTHING = Augmentation(stretch=0.3, jitter=0.02, warp=0.1, thinned=0.5, cut=0.5, holed=0.5, scanned=0.5, told_up=0.5)
@@ -57,7 +59,7 @@ def test_a_room_scan_is_evenly_spaced():
 def test_furniture_is_room_scanned_more_often():
     torch.manual_seed(0)
     furniture = torch.arange(32) < 8
-    batch = augment(*spheres([128] * 32), 128, Augmentation(room_scanned=1), True, True, furniture)
+    batch = augment(*spheres([128] * 32), 128, Augmentation(room_scanned=1), True, True, Flags(furniture, furniture))
     scanned = batch.points.norm(dim=-1).std(1) > 1e-3
     assert scanned[furniture].all() and 0 < scanned[~furniture].sum() < 12
 
@@ -76,3 +78,14 @@ def test_the_floor_lies_under_the_object():
     scanned, seen = hide_points(points, torch.ones(8, 1024, dtype=torch.bool), Augmentation(scanned=1, floor=1), True)
     floor = (scanned != points).any(-1)
     assert floor.any(1).all() and seen[floor].all() and (scanned[..., 2][floor] < -0.98).all()
+
+
+def test_a_gpus_quicker_sampling_is_as_even_as_the_exact():
+    points = spheres([3072] * 2)[0]
+    exact, nearly = farthest(points.double(), torch.full((2,), 3072), 1024), nearly_farthest(points, 1024)
+    for count in (128, 1024):
+        gaps = [
+            (torch.cdist(x, x) + torch.eye(count)).amin(-1)
+            for x in (take(points, i[:, :count]) for i in (exact, nearly))
+        ]
+        assert gaps[1].mean() > 0.97 * gaps[0].mean() and gaps[1].min() > 0.7 * gaps[0].min()

@@ -18,12 +18,13 @@ from pcstudio.inference.context import Context, as_up, explain
 from pcstudio.inference.replies import Classified, Facts, Result, Row, RowReading
 from pcstudio.inference.source import Source, Stamp, digest, stamp_of
 from pcstudio.models import kernels
-from pcstudio.models.device import device_name
+from pcstudio.models.batching import GPU_BATCH, clouds_at_once
+from pcstudio.models.device import device_name, gpus, why_no_gpu
 from pcstudio.models.model import Model
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.models.parallel import parallel_map
 from pcstudio.scenes import looks_like_scene
-from pcstudio.tasks.classify import Examined, classify_examined, examine
+from pcstudio.tasks.classify import Examined, Loaded, classify_examined, examine
 
 # A more urgent request waits for one round, so a round is a few objects a core and never much to read.
 _MOST_A_CORE = 16
@@ -45,9 +46,11 @@ def _warm_up(request: requests.WarmUp, context: Context) -> replies.Readiness:
     context.check()
     compiled = kernels.expect()
     context.check()
-    _thumbnail((examined := examine(loaded, cloud, None)).oriented, None)
-    classify_examined(loaded, [examined])
-    return replies.Readiness(device_name(loaded.device), compiled)
+    examined = examine(loaded, [Loaded(loaded.prepare(cloud), None, False)])
+    _thumbnail(examined[0].oriented, None)
+    classify_examined(loaded, examined)
+    trouble = why_no_gpu() if context.device == "auto" else ""
+    return replies.Readiness(device_name(loaded.device), compiled, tuple(map(str, gpus())), trouble)
 
 
 def results_of(model: Model, objects: list[Examined]) -> list[tuple[Result, np.ndarray]]:
@@ -71,42 +74,45 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Ro
     model = context.model(request.model)
     stamps = {row.id: stamp_of(row.source.path) for row in request.rows}
 
-    def read(row: Row) -> tuple[Examined, Facts, bytes] | list[Row] | str:
+    def read(row: Row) -> tuple[Loaded, Facts] | list[Row] | str:
         try:
-            one = _examine(row, model, context, cloud := context.cloud(row.source))
-            return (
-                one,
-                _facts(row.source, context.original(row.source), cloud, one),
-                _thumbnail(one.oriented, as_up(row.up)),
-            )
+            one = _load(row, model, context, cloud := context.cloud(row.source))
+            return one, _facts(row.source, context.original(row.source), cloud, one)
         except Exception as error:
             return _data_set_in(row.source, context) or explain(error)
 
     readings: list[RowReading] = []
-    for rows in _rounds(
-        request.rows, stamps, min(model.network.clouds_at_once, _MOST_A_CORE) * torch.get_num_threads()
-    ):
+    most = min(clouds_at_once(model.network), max(_MOST_A_CORE * torch.get_num_threads(), GPU_BATCH))
+    for rows in _rounds(request.rows, stamps, most):
         if readings:
             yield readings
         # Only the file readers are known to be safe on several threads.
         found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
         readable = [(row, one[0]) for row, one in zip(rows, found, strict=True) if isinstance(one, tuple)]
-        answers = results_of(model, [one for _, one in readable])
+        examined = examine(model, [one for _, one in readable])
+        shown = [(one.oriented, loaded.up) for one, (_, loaded) in zip(examined, readable, strict=True)]
+        thumbnails = iter(parallel_map(lambda pair: _thumbnail(*pair), shown))
+        answers = results_of(model, examined)
         if readable and rows[0].model:
             namer = context.model(rows[0].model)
-            named = results_of(namer, [_examine(row, namer, context, context.cloud(row.source)) for row, _ in readable])
+            again = [_load(row, namer, context, context.cloud(row.source)) for row, _ in readable]
+            named = results_of(namer, examine(namer, again))
             answers = [
                 (own._replace(up=base.up), embedding)
                 for (own, _), (base, embedding) in zip(named, answers, strict=True)
             ]
         results = iter(answers)
-        outcomes = (Classified(one[1], *next(results), one[2]) if isinstance(one, tuple) else one for one in found)
+        outcomes = (
+            Classified(one[1], *next(results), next(thumbnails)) if isinstance(one, tuple) else one for one in found
+        )
         readings = [RowReading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
     return readings
 
 
-def _examine(row: Row, model: Model, context: Context, cloud: Cloud) -> Examined:
-    return examine(model, cloud, as_up(row.up), row.source.kind == "file", context.shape(row.source, model))
+def _load(row: Row, model: Model, context: Context, cloud: Cloud) -> Loaded:
+    return Loaded(
+        context.shape(row.source, model), as_up(row.up), row.source.kind == "file" and looks_like_scene(cloud)
+    )
 
 
 def _data_set_in(source: Source, context: Context) -> list[Row] | None:
@@ -135,16 +141,16 @@ def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list
     return rounds
 
 
-def _facts(source: Source, original: Cloud, cloud: Cloud, examined: Examined) -> Facts:
+def _facts(source: Source, original: Cloud, cloud: Cloud, loaded: Loaded) -> Facts:
     points = cloud.points[:: len(cloud.points) // _EXTENT_POINTS + 1]
-    support = examined.oriented.cloud.support
+    support = loaded.cloud.support
     x, y, z = (float(np.ptp(points[:, axis])) for axis in range(3))
     return Facts(
         points=len(cloud.points),
         is_mesh=cloud.faces is not None and len(cloud.faces) > 0,
         size=(x, y, z),
-        radius=examined.oriented.cloud.scale,
-        scene=examined.scene,
+        radius=loaded.cloud.scale,
+        scene=loaded.scene,
         has_colors=cloud.colors is not None,
         has_intensity=cloud.intensity is not None,
         dropped=cloud.dropped,

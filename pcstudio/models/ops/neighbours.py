@@ -7,11 +7,13 @@ from torch import Tensor
 
 from pcstudio.geometry import sampling
 from pcstudio.models import kernels
-from pcstudio.models.ops.dispatch import array, cpu_kernels, device_forms, over_clouds
-from pcstudio.models.ops.eager import rows, valid_points
+from pcstudio.models.ops.dispatch import array, cpu_kernels, over_clouds
+from pcstudio.models.ops.eager import rows, take, valid_points
+from pcstudio.models.ops.triton_check import on_device
 from pcstudio.models.parallel import parallel_map
 
 ROWS_IN_CACHE = 256
+CANDIDATES = 512
 
 
 def neighbour_sum(values: Tensor, index: Tensor, taps: Tensor | None = None) -> Tensor:
@@ -37,7 +39,27 @@ def farthest(points: Tensor, counts: Tensor, wanted: int) -> Tensor:
         chosen = torch.empty(len(points), wanted, dtype=torch.long)
         over_clouds(tuned.farthest, points, counts, chosen)
         return chosen
-    return device_forms(points).farthest(points, counts, wanted)
+    return on_device("farthest", points, counts, wanted)
+
+
+@torch.no_grad()
+def nearly_farthest(points: Tensor, wanted: int) -> Tensor:
+    """As evenly spread as `farthest`, in about twenty steps where that takes one a point.
+
+    A step looks at the points that are farthest from those chosen, and takes many that are also far from each other.
+    """
+    pool = min(CANDIDATES, points.shape[1])
+    nearer = torch.full((pool, pool), torch.inf, device=points.device).triu()
+    chosen, count, distance = [points.square().sum(-1).argmax(1, keepdim=True)], 1, None
+    while count < wanted:
+        to_latest = torch.cdist(points, take(points, chosen[-1])).amin(-1)
+        distance = to_latest if distance is None else distance.minimum(to_latest)
+        far, index = distance.topk(pool)
+        candidates = take(points, index)
+        room = far.minimum((torch.cdist(candidates, candidates) + nearer).amin(-1))
+        chosen.append(index.gather(1, room.topk(min(max(count // 2, 1), pool // 4, wanted - count)).indices))
+        count += chosen[-1].shape[1]
+    return torch.cat(chosen, 1)
 
 
 @torch.no_grad()
@@ -76,7 +98,7 @@ def nearest_features(x: Tensor, k: int) -> Tensor:
 def _smallest(queries: Tensor, points: Tensor, squares: Tensor, k: int) -> Tensor:
     with torch.autocast(points.device.type, enabled=False):
         distances = torch.baddbmm(squares[:, None], queries, points.mT, alpha=-2)
-    return device_forms(distances).smallest(distances, k)
+    return on_device("smallest", distances, k)
 
 
 def stretch(index: Tensor, k: int) -> Tensor:

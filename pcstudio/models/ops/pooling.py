@@ -5,8 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pcstudio.models.ops import pooling_cpu
-from pcstudio.models.ops.dispatch import cpu_kernels, device_forms
+from pcstudio.models.ops.dispatch import cpu_kernels
 from pcstudio.models.ops.eager import take
+from pcstudio.models.ops.triton_check import on_device
 
 
 def neighbour_max(values: Tensor, index: Tensor) -> Tensor:
@@ -21,7 +22,7 @@ def project_max(hidden: Tensor, weight: Tensor) -> Tensor:
     """max_j hidden_ij @ weight.T: (B, M, k, H), (C, H) -> (B, M, C)."""
     if cpu_kernels("pooling", hidden):
         return pooling_cpu.ProjectMax.apply(hidden, weight)
-    return device_forms(hidden).project_max(hidden, weight)
+    return on_device("project_max", hidden, weight)
 
 
 def pair_max(
@@ -50,7 +51,7 @@ def graph_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> Ten
     """max_j relu(own_i + source_j) @ weight.T: twice (B, N, H), (B, N, k), (C, H) -> (B, N, C)."""
     if cpu_kernels("pooling", own):
         return pooling_cpu.GraphMax.apply(own, source, index, weight)
-    return device_forms(own).graph_max(own, source, index, weight)
+    return on_device("graph_max", own, source, index, weight)
 
 
 def adaptive_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -60,4 +61,4 @@ def adaptive_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> 
     """
     if cpu_kernels("pooling", own):
         return pooling_cpu.AdaptiveMax.apply(own, source, index, weight)
-    return device_forms(own).adaptive_max(own, source, index, weight)
+    return on_device("adaptive_max", own, source, index, weight)

@@ -7,17 +7,10 @@ from torch import Tensor
 from torch.autograd.function import Function, once_differentiable
 from triton import cdiv, next_power_of_2
 
-from pcstudio.models.ops import eager
 from pcstudio.models.ops import triton_kernels as kernels
 from pcstudio.models.ops.eager import rows
 
 POINTS_A_PROGRAM = 32
-WIDTHS = (16, 32, 64, 128)
-
-
-def _fits(k: int, weight: Tensor) -> bool:
-    """Whether a point's edges and the weight fit in a program's registers."""
-    return k <= 64 and all(side in WIDTHS for side in weight.shape)
 
 
 def smallest(distances: Tensor, k: int) -> Tensor:
@@ -43,18 +36,17 @@ def farthest(points: Tensor, counts: Tensor, wanted: int) -> Tensor:
 
 def project_max(hidden: Tensor, weight: Tensor) -> Tensor:
     """`eager.project_max`."""
-    fits = _fits(hidden.shape[2], weight)
-    return _EdgeMax.apply(None, hidden, None, weight) if fits else eager.project_max(hidden, weight)
+    return _EdgeMax.apply(None, hidden, None, weight)
 
 
 def graph_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> Tensor:
     """`eager.graph_max`."""
-    return (_EdgeMax.apply if _fits(index.shape[2], weight) else eager.graph_max)(own, source, index, weight)
+    return _EdgeMax.apply(own, source, index, weight)
 
 
 def adaptive_max(own: Tensor, source: Tensor, index: Tensor, weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """`eager.adaptive_max`."""
-    return (_AdaptiveMax.apply if _fits(index.shape[2], weight) else eager.adaptive_max)(own, source, index, weight)
+    return _AdaptiveMax.apply(own, source, index, weight)
 
 
 def _forward(ctx: Any, kernel: Any, terms: int, sizes: tuple[int, ...], *inputs: Any) -> Tensor:

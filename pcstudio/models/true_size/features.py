@@ -87,7 +87,7 @@ def described(shape: Boxed, lift: Tensor) -> tuple[Tensor, Tensor]:
     moments = [facing[..., :3].mean(1), texture.mean(1), unit.mean(1).abs(), unit[..., 2:].mean(1), unit.std(1)]
     moments.append(3 * (unit[..., :2] * unit[..., 2:]).mean(1).abs())
     # How much level and upright surface lies at each true height and at each share of the object's own.
-    bands = (-((height + lift[:, None] - points.new_tensor(BANDS)) / 0.11).square()).clamp(min=-30).exp()
+    bands = (-((height + lift[:, None] - torch.tensor(BANDS).to(points)) / 0.11).square()).clamp(min=-30).exp()
     shares = (-((unit[..., 2:] - torch.linspace(-0.9, 0.9, 6).to(unit)) / 0.25).square()).exp()
     inner = (unit[..., :2].abs().amax(-1, keepdim=True) < 0.6).to(unit)
     pairs = [(level, bands), (level, shares), (1 - level, bands), (1 - level, shares), (inner, shares)]

@@ -40,7 +40,8 @@ class TrueSize(nn.Module):
 
     def facing_any_way(self, shape: Boxed, lift: Tensor) -> tuple[Tensor, Tensor]:
         """(B, classes) logits and (B, 256) features, as the mean over both classifiers and all MIRRORS."""
-        logits, features = zip(*(self(shape.mirrored(lift.new_tensor(signs)), lift) for signs in MIRRORS), strict=True)
+        mirrors = torch.tensor(MIRRORS).to(lift)
+        logits, features = zip(*(self(shape.mirrored(signs), lift) for signs in mirrors), strict=True)
         return torch.stack(logits).mean((0, 1)), torch.stack(features).mean(0)
 
 
