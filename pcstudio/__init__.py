@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pcstudio.tasks.classify import classify as classify
     from pcstudio.tasks.evaluate import Scores as Scores
     from pcstudio.tasks.evaluate import evaluate as evaluate
+    from pcstudio.tasks.figures import figures as figures
     from pcstudio.tasks.inspect import Inspected as Inspected
     from pcstudio.tasks.inspect import inspect as inspect
     from pcstudio.tasks.results import Classification as Classification
@@ -42,6 +43,7 @@ _HOMES = {
     "Split": "tasks.split",
     "classify": "tasks.classify",
     "evaluate": "tasks.evaluate",
+    "figures": "tasks.figures",
     "inspect": "tasks.inspect",
     "load_model": "models.folder",
     "read": "formats",

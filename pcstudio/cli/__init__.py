@@ -16,6 +16,7 @@ COMMANDS = {
     "resume": "Carry a run on from its last checkpoint.",
     "evaluate": "Measure a model's accuracy on a data set.",
     "study": "Run one of the papers' ablations or sweeps.",
+    "figures": "Save a run's or a study's figures at print size.",
     "doctor": "Check the installation, the device and OpenGL.",
 }
 

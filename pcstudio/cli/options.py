@@ -26,6 +26,7 @@ Assignments = Annotated[
     tuple[str, ...],
     Parameter(name="--set", negative="", help="name=value, for any setting of the recipe or the model; repeatable."),
 ]
+TensorBoard = Annotated[Flag, Parameter(help="Also write the curves as TensorBoard events.")]
 Queue = Annotated[bool, Parameter(help="Wait for other jobs on the same device.")]
 Quiet = Annotated[Flag, Parameter(help="Show no progress.")]
 

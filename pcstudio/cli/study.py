@@ -10,6 +10,7 @@ from pcstudio.cli.options import (
     Queue,
     Quiet,
     Recipe,
+    TensorBoard,
     Units,
     Up,
     changes_of,
@@ -32,6 +33,7 @@ def study(
     units: Units = None,
     classes: Classes = "",
     per_class: PerClass = None,
+    tensorboard: TensorBoard = False,
     queue: Queue = True,
     quiet: Quiet = False,
 ) -> int:
@@ -59,6 +61,7 @@ def study(
         recipe=recipe,
         changes=changes,
         repeats=repeats,
+        tensorboard=tensorboard,
         up=up,
         units=units,
         classes=classes,

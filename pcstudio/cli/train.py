@@ -14,6 +14,7 @@ from pcstudio.cli.options import (
     Queue,
     Quiet,
     Recipe,
+    TensorBoard,
     Units,
     Up,
     changes_of,
@@ -45,6 +46,7 @@ def train(
     test: Flag = False,
     dry_run: Flag = False,
     as_json: Annotated[Flag, Parameter(name="--json")] = False,
+    tensorboard: TensorBoard = False,
     queue: Queue = True,
     quiet: Quiet = False,
 ) -> int:
@@ -82,6 +84,7 @@ def train(
         recipe=recipe,
         changes=changes,
         test=test,
+        tensorboard=tensorboard,
         up=up,
         units=units,
         classes=classes,

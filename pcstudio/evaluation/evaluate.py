@@ -10,6 +10,7 @@ from pcstudio.datasets.listing import Listing, plain_class
 from pcstudio.datasets.objects import POINTS, Objects, load_objects
 from pcstudio.datasets.splits import TRAINING_SPLITS, hold_out, load_training_data
 from pcstudio.errors import PcstudioError, UsageError
+from pcstudio.evaluation.gallery import shown_mistakes
 from pcstudio.evaluation.probe import with_svm
 from pcstudio.evaluation.results import Curve, Damage, Evaluation, ModelResult, ProtocolScores
 from pcstudio.evaluation.scoring import TestTransform, classify_objects, outcome_of
@@ -206,4 +207,5 @@ def _result(
         trained_with=candidate.model.card.training.rotation,
         outcomes={protocol: by_turn[TEST_TURN[protocol]] for protocol in protocols},
         curves=tuple(curves),
+        mistakes=shown_mistakes(objects, classes, by_turn[TEST_TURN[protocols[0]]]),
     )

@@ -5,6 +5,8 @@ import statistics
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from pcstudio.settings.base import Settings, StoredPath
 from pcstudio.settings.job import FORMAT_VERSION, Protocol
 from pcstudio.settings.names import SignedAxis, Turn
@@ -12,6 +14,7 @@ from pcstudio.settings.names import SignedAxis, Turn
 RESULT_FILE = "result.json"
 REPORT_FILE = "report.html"
 SERIES_COLORS = ("#2f7de1", "#e8710a", "#1a9c6b", "#b455d4", "#d9466f", "#8c8c1e")
+RIGHT_COLOR, WRONG_COLOR = "#2f7de1", "#e5484d"
 
 Damage = Literal["points", "noise", "occlusion"]
 DAMAGE_TITLES: dict[Damage, str] = {
@@ -44,6 +47,17 @@ class Curve(Settings):
     count: int
 
 
+class Mistake(Settings):
+    """A misclassified object, with its picture."""
+
+    key: str
+    label: str
+    answer: str
+    confidence: float
+    picture: str = Field(repr=False)
+    """A PNG file, in base 64."""
+
+
 class ModelResult(Settings):
     """One model's part of an evaluation."""
 
@@ -54,6 +68,8 @@ class ModelResult(Settings):
     """How the objects were turned that the model, or riae's SVM, learned from."""
     outcomes: dict[Protocol, ProtocolScores]
     curves: tuple[Curve, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
+    """Some of those under the first protocol."""
 
 
 class Evaluation(Settings):
@@ -90,6 +106,8 @@ class StudyRow(Settings):
     """One variant, beside its published accuracy in percent."""
 
     title: str
+    run: str = Field("", pattern=r"^[\w-]*$")
+    """The folder of its first run, inside the study's."""
     published: float | None
     published_mean_class: float | None
     outcome: ProtocolScores | None

@@ -19,6 +19,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
+def shortened(name: str, most: int = 18) -> str:
+    """To fit beside a chart."""
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
 def _scores(outcome: ProtocolScores) -> list[str]:
     return [
         percent(outcome.accuracy),

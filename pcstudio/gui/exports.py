@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage
 from pcstudio.formats.output import atomic_write, safe_name
 from pcstudio.formats.table import write_csv
 from pcstudio.gui.inking import view_sheet
+from pcstudio.gui.picture_size import DOTS_AN_INCH, PictureSizeDialog
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.panes import ALIGNED, ORIGINAL, REBUILT, ROTATED
 from pcstudio.inference.replies import Rebuilt
@@ -31,6 +32,9 @@ class Exports:
         studio.menus.add_export("Views as PNG…", self.views, enabled=lambda: studio.inspection.outcome is not None)
         studio.menus.add_export(
             "Screenshot as PNG…", self.screenshot, enabled=lambda: studio.viewport.shown is not None
+        )
+        studio.menus.add_export(
+            "3D view at any size as PNG…", self.large_picture, enabled=lambda: studio.viewport.shown is not None
         )
 
     def table(self) -> None:
@@ -77,6 +81,16 @@ class Exports:
     def screenshot(self) -> None:
         if path := self._studio.ask_save_path("Save a screenshot", self._name("screenshot.png"), _PNG):
             self._write_picture(path, self._studio.viewport.view.picture())
+
+    def large_picture(self) -> None:
+        studio, view = self._studio, self._studio.viewport.view
+        dialog = PictureSizeDialog(studio.window, view.size())
+        if dialog.exec() and (path := studio.ask_save_path("Save the 3D view", self._name("view.png"), _PNG)):
+            image = view.picture_of(dialog.chosen)
+            image.setDotsPerMeterX(dots := round(DOTS_AN_INCH / 0.0254))
+            image.setDotsPerMeterY(dots)
+            self._write_picture(path, image)
+        dialog.deleteLater()
 
     def _name(self, ending: str) -> str:
         shown = self._studio.viewport.shown

@@ -17,7 +17,7 @@ from pcstudio.evaluation.results import RESULT_FILE
 from pcstudio.formats.output import atomic_write, safe_name
 from pcstudio.monitor import HaltRequest
 from pcstudio.settings.events import Event, State
-from pcstudio.settings.job import FORMAT_VERSION, JOB_FILE, EvaluationJob, StudyJob
+from pcstudio.settings.job import EVENTS_FILE, FORMAT_VERSION, JOB_FILE, EvaluationJob, StudyJob
 from pcstudio.settings.paths import data_folder
 from pcstudio.training.job import TrainingJob
 
@@ -49,7 +49,7 @@ class JobFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.file = self.path / JOB_FILE
-        self.events = self.path / "events.jsonl"
+        self.events = self.path / EVENTS_FILE
         self.log = self.path / "job.log"
         self.lock = self.path / ".lock"
         self._request = self.path / ".request"
@@ -127,10 +127,10 @@ def runs_folder() -> Path:
     return data_folder() / "runs"
 
 
-def new_job_path(name: str) -> Path:
-    """A free folder among the runs, numbered if the name is taken."""
+def free_path(parent: Path, name: str) -> Path:
+    """For a new folder, numbered if the name is taken."""
     stem = safe_name(name)
-    paths = (runs_folder() / (f"{stem} ({number})" if number > 1 else stem) for number in range(1, sys.maxsize))
+    paths = (parent / (f"{stem} ({number})" if number > 1 else stem) for number in range(1, sys.maxsize))
     return next(path for path in paths if not path.exists())
 
 

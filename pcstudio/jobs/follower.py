@@ -5,27 +5,26 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
+from pcstudio.evaluation.history import History
 from pcstudio.jobs.folder import JobFolder, adapter
-from pcstudio.settings.events import ACTIVE, Begun, Event, Progress, State, Status, Step, Validated
+from pcstudio.settings.events import ACTIVE, Begun, Event, Progress, State, Status, Step
 
 START_UP = 60
 """Seconds that a launched worker has to take its lock."""
 
 
-class Follower:
+class Follower(History):
     """A job's status and curves as of the last `poll`."""
 
     def __init__(self, folder: JobFolder) -> None:
+        super().__init__()
         self.folder = folder
         self.status: Status = "interrupted"
         self.state = State(status="interrupted")
         """The last that the worker said; `status` also knows whether it is still there."""
         self.progress: Progress | None = None
-        self.begun: Begun | None = None
         self.started = 0.0
         """When it was first launched."""
-        self.steps: list[Step] = []
-        self.validations: list[Validated] = []
         self._offset = 0
         self.poll()
 
@@ -67,12 +66,6 @@ class Follower:
                 self.started = self.started or event.time
             case Progress():
                 self.progress = event
-            case Begun():
-                self.begun, self.progress = event, None
-                self.steps = [step for step in self.steps if step.epoch <= event.epoch]
-                self.validations = [score for score in self.validations if score.epoch <= event.epoch]
-            case Step():
-                self.steps.append(event)
+            case Begun() | Step():
                 self.progress = None
-            case Validated():
-                self.validations.append(event)
+        self.record(event)

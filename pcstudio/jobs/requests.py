@@ -12,6 +12,7 @@ from pcstudio.jobs.folder import Job
 from pcstudio.models.card import read_card
 from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.settings.base import legible
+from pcstudio.settings.extras import require_tensorboard
 from pcstudio.settings.job import PROTOCOLS, DataUp, EvaluationJob, Protocol, Scored, StudyJob
 from pcstudio.settings.names import SHIPPED_MODELS, Unit
 from pcstudio.settings.recipe import Changes, read_recipe
@@ -33,6 +34,7 @@ def training_job(
     recipe: str | None = None,
     changes: Changes,
     test: bool = False,
+    tensorboard: bool = False,
     up: DataUp | None = None,
     units: Unit | None = None,
     classes: Classes = (),
@@ -47,6 +49,7 @@ def training_job(
     fine_tune = not named if fine_tune is None else fine_tune
     words = ["train", dataset, "--out", "RUN", "--model", model]
     words += _flags(fine_tune=fine_tune, no_fine_tune=not (fine_tune or named), recipe=recipe, test=test)
+    words += _tensorboard(tensorboard)
     words += [word for teacher in teachers for word in ("--teacher", teacher)]
     name, every_change = _recipe(recipe, changes, "fine-tune" if fine_tune else "tuned")
     job = TrainingJob(
@@ -57,6 +60,7 @@ def training_job(
         recipe=name,
         changes=every_change,
         test=test,
+        tensorboard=tensorboard,
     )
     job.plan(1)
     for teacher in teachers:
@@ -115,6 +119,7 @@ def study_job(
     recipe: str | None = None,
     changes: Changes,
     repeats: int = 1,
+    tensorboard: bool = False,
     up: DataUp | None = None,
     units: Unit | None = None,
     classes: Classes = (),
@@ -129,12 +134,14 @@ def study_job(
     name, every_change = _recipe(recipe, changes, "tuned")
     plan(ARCHITECTURES[find_study(study).model], name, 1, every_change)
     words = ["study", study, dataset, "--out", "DIR", *_flags(recipe=recipe, repeats=repeats > 1 and repeats)]
+    words += _tensorboard(tensorboard)
     return StudyJob(
         **_common(words, dataset, up, units, classes, per_class, device, seed, changes),
         study=study,
         recipe=name,
         changes=every_change,
         repeats=repeats,
+        tensorboard=tensorboard,
     )
 
 
@@ -163,6 +170,12 @@ def _recipe(recipe: str | None, changes: Changes, default: str) -> tuple[str, di
     if recipe and recipe not in RECIPES and Path(recipe).is_file():
         return default, read_recipe(Path(recipe)) | dict(changes)
     return recipe or default, dict(changes)
+
+
+def _tensorboard(wanted: bool) -> list[str]:
+    if wanted:
+        require_tensorboard()
+    return _flags(tensorboard=wanted)
 
 
 def _located(model: str) -> str:

@@ -8,6 +8,7 @@ from pcstudio.settings.base import Settings, StoredPath
 from pcstudio.settings.names import DataUp, Unit
 
 JOB_FILE = "job.json"
+EVENTS_FILE = "events.jsonl"
 RECIPE_FILE = "recipe.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 MODEL_FOLDER = "model"
@@ -68,3 +69,4 @@ class StudyJob(BaseJob):
     changes: dict[str, Any] = Field(default_factory=dict)
     repeats: int = 1
     """Runs of each variant, with seeds that count up from `seed`."""
+    tensorboard: bool = False

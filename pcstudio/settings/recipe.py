@@ -87,6 +87,31 @@ class Recipe(Augmentation, Optimisation):
     """All that decides a run besides its data, its architecture and its seed."""
 
 
+GROUPS = {
+    "Optimisation": ("epochs", "batch_size", "optimiser", "learning_rate", "weight_decay", "mixed_precision"),
+    "Schedule": ("schedule", "warm_up", "final_rate", "weight_averaging"),
+    "Data": ("points", "pool", "validation", "file_normals", "told_up", "teacher_weight"),
+    "Pose and shape": ("rotation", "stretch", "jitter", "warp"),
+    "Sparse clouds": ("thinned", "sparse_batches", "fewest_points"),
+    "Hidden parts": ("cut", "holed", "scanned", "floor", "room_scanned", "room_classes"),
+}
+"""The fields of `Recipe` under the headings that a form gives them."""
+
+
+def setting_title(name: str) -> str:
+    """As a form or a table heads it."""
+    return name.replace("_", " ").capitalize()
+
+
+def setting_text(value: object) -> str:
+    """As `--set` would take it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value)) or "none"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
     """`name=value` texts, as `--set` takes them."""
     changes = {}

@@ -52,6 +52,7 @@ def run_study(
             rows.append(
                 StudyRow(
                     title=variant.title,
+                    run=variant.run,
                     published=variant.published,
                     published_mean_class=variant.published_mean_class,
                     outcome=next(iter(outcomes), None),
@@ -78,7 +79,10 @@ def run_study(
         common = {**job.shared(), "seed": seed}
         changes = {**_as_begun(job, study.model), **job.changes, **variant.changes}
         name = variant.run if seed == job.seed else f"{variant.run}-seed-{seed}"
-        run = complete(name, training_job(model=study.model, recipe=job.recipe, changes=changes, **common))
+        run = complete(
+            name,
+            training_job(model=study.model, recipe=job.recipe, changes=changes, tensorboard=job.tensorboard, **common),
+        )
         scoring = evaluation_job(models=[str(run.path)], protocols=[protocol], points=variant.points, **common)
         if evaluation := complete(f"{name}/evaluation-{variant.points or 'all'}", scoring).result(Evaluation):
             evaluations[variant.title].append(evaluation)

@@ -32,6 +32,8 @@ class TrainingJob(BaseJob):
     changes: dict[str, Any] = Field(default_factory=dict)
     test: bool = False
     """Score the finished model on the test split, once."""
+    tensorboard: bool = False
+    """Also write the curves as TensorBoard events."""
 
     def plan(self, objects: int, begun: Changes | None = None) -> tuple[Architecture, Recipe]:
         """`begun` holds the settings that the run started with, which then stand in for the named recipe."""

@@ -3,6 +3,7 @@
 import json
 import math
 import time
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +34,7 @@ from pcstudio.training.finish import finish
 from pcstudio.training.job import TrainingJob
 from pcstudio.training.meter import Meter, diverged
 from pcstudio.training.setup import TrainingSetup
+from pcstudio.training.tensorboard import writing_events
 from pcstudio.training.trainer import repeatable
 
 CHECKPOINT_SECONDS = 300
@@ -45,7 +47,12 @@ def train(job: TrainingJob, run: Path, group: ProcessGroup, monitor: Monitor) ->
     with repeatable(group.device):
         begun = read_recipe(run / RECIPE_FILE) if carries_on else None
         loop = _Loop(TrainingSetup(job, run.name, group, monitor, begun), run)
-        stopped = loop.run()
+        events: AbstractContextManager[None] = nullcontext()
+        if job.tensorboard and group.leads:
+            epoch = loop.position.step / loop.position.steps_per_epoch
+            events = writing_events(monitor, run, len(loop.setup.train_indices), epoch)
+        with events:
+            stopped = loop.run()
         if group.leads:
             loop.keep_model()
     return "stopped" if stopped else "finished"

@@ -74,7 +74,10 @@ def test_hostile_names_stay_text_in_the_report_and_the_tables(tmp_path):
     write_evaluation(evaluation, tmp_path / "out")
 
     parser, tags, texts = HTMLParser(), set(), set()
-    parser.handle_starttag = lambda tag, attributes: tags.update([tag, *dict(attributes)])
+    own_picture = "data:image/png;base64,"
+    parser.handle_starttag = lambda tag, attributes: tags.update(
+        [tag, *(name for name, value in attributes if not value.startswith(own_picture))]
+    )
     parser.handle_data = texts.add
     parser.feed((tmp_path / "out/report.html").read_text("utf-8"))
     assert texts >= set(HOSTILE) and "svg" in tags

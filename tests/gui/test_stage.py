@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QPoint, QPointF, QSize, Qt
+from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 import pcstudio
@@ -272,3 +272,15 @@ def test_a_height_slice_bounds_an_outline_and_the_ruler_measures(studio, show, w
     wait(lambda: len(view.panes[0].ruler) == 2)
     rise = float(studio.viewport.measured.removesuffix(" m in height").split()[-1])
     assert rise == pytest.approx(0.3048 * np.ptp(heights) / 2, rel=0.05)
+
+
+@pytest.mark.parametrize("size", [(2400, 1350), (500, 1001)])
+def test_the_view_is_drawn_anew_at_any_size_and_left_as_it_was(studio, show, pixels, size):
+    show()
+    view, before = studio.viewport.view, pixels(studio)[0]
+    image = view.picture_of(QSize(*size)).convertToFormat(QImage.Format.Format_RGBA8888)
+    large = np.array(image.constBits()).reshape(size[1], size[0], 4).astype(int)
+    scale = min(size[0] / before.shape[1], size[1] / before.shape[0])
+    red_large, red = ((rgb[..., 0] - rgb[..., 2] > 60).sum() for rgb in (large, before))
+    assert red_large == pytest.approx(red * scale**2, rel=0.2)
+    np.testing.assert_array_equal(pixels(studio)[0], before)

@@ -7,10 +7,13 @@ from PySide6.QtWidgets import QWidget
 from pcstudio.gui.jobs.fields import (
     Choice,
     DatasetChoice,
+    SubsetFields,
     check_box,
     device_choice,
     form_of,
     model_choices,
+    seed_field,
+    text_field,
     unit_choice,
     up_choice,
 )
@@ -25,6 +28,7 @@ _PROTOCOLS: dict[Protocol, str] = {
     "z/z": "trained upright, tested upright",
     "z/SO3": "trained upright, tested in any pose",
     "SO3/SO3": "trained and tested in any pose",
+    "none/none": "trained and tested as stored",
 }
 
 
@@ -36,10 +40,12 @@ class EvaluationForm(QWidget):
         self.started: Signal[[Watched]] = Signal()
         self._studio = studio
         self.dataset, self.up, self.device = DatasetChoice(studio), up_choice(), device_choice()
-        self.units = unit_choice()
+        self.units, self.subset = unit_choice(), SubsetFields()
+        self.seed, self.name = seed_field("Of the rotations and the thinning"), text_field("Name", "Automatic")
+        self.dataset.chosen.connect(self.subset.clear)
         self.model, self.compare = Choice("Model", {}), Choice("Compare with", {})
         self.protocols = {
-            name: check_box(f"{name}: {text}", checked=name != "SO3/SO3") for name, text in _PROTOCOLS.items()
+            name: check_box(f"{name}: {text}", checked=name.startswith("z/")) for name, text in _PROTOCOLS.items()
         }
         self.use_up = check_box("Tell the models which way is up")
         self.robustness = check_box("Also with fewer points, noise and occlusion", checked=True)
@@ -48,14 +54,15 @@ class EvaluationForm(QWidget):
             box.toggled.connect(lambda: self.evaluate.setEnabled(any(b.isChecked() for b in self.protocols.values())))
         fields = form_of(
             ("Data set", self.dataset),
+            ("Part", self.subset),
+            ("Up, units", frame(row(self.up, self.units, spacing=4))),
             ("Model", self.model),
             ("Compare with", self.compare),
-            ("Up axis", self.up),
-            ("Units", self.units),
-            ("Device", self.device),
+            ("Device", frame(row(self.device, self.seed, spacing=4))),
+            ("Name", self.name),
         )
         left = frame(column(fields, None, row(self.evaluate, None)))
-        left.setFixedWidth(300)
+        left.setFixedWidth(330)
         note = label("The test split is scored. Objects that a run learned from are left out.", "muted", wrap=True)
         right = column(
             label("Protocols", "heading"),
@@ -88,9 +95,11 @@ class EvaluationForm(QWidget):
                 up=self.up.currentData(),
                 units=self.units.currentData(),
                 device=self.device.currentData(),
+                seed=self.seed.value(),
+                **self.subset.chosen(),
             )
             name = f"{Path(job.dataset).stem}, {' vs '.join(choice.currentText() for choice in choices)}"
-            self.started.emit(watch.launch(name, job))
+            self.started.emit(watch.launch(self.name.text().strip() or name, job))
 
         watch = Watch.of(self._studio)
         watch.attempt(launch)

@@ -4,13 +4,15 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
 from pcstudio.evaluation import tables
+from pcstudio.evaluation.figures import Figure, robustness_figures
 from pcstudio.evaluation.results import DAMAGE_TITLES, Evaluation
 from pcstudio.gui.evaluation.confusion import Confusion
 from pcstudio.gui.jobs.fields import Choice
-from pcstudio.gui.jobs.views import Chart, LogView, ResultTable, SeriesLegend, line, series_color
+from pcstudio.gui.jobs.views import Chart, LogView, ResultTable, SeriesLegend, series_color
 from pcstudio.gui.jobs.watch import Watched
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import column, frame, label, row, set_role
+from pcstudio.tasks.figures import job_figures
 
 
 class Robustness(QWidget):
@@ -27,12 +29,8 @@ class Robustness(QWidget):
 
     def show_evaluation(self, evaluation: Evaluation) -> None:
         self._legend.show_names([(model.name, series_color(at)) for at, model in enumerate(evaluation.models)])
-        for place, first in enumerate(evaluation.models[0].curves):
-            chart, lines = self.charts[first.damage], []
-            for number, model in enumerate(evaluation.models):
-                values = [100 * accuracy for accuracy in model.curves[place].accuracies]
-                lines.append(line(list(range(len(values))), values, series_color(number), dots=True))
-            chart.show_lines(lines)
+        for first, figure in zip(evaluation.models[0].curves, robustness_figures(evaluation), strict=True):
+            (chart := self.charts[first.damage]).show_figure(figure)
             chart.plot.setRange(xRange=(-0.4, len(first.levels) - 0.6), yRange=(-4, 106), padding=0)
             chart.plot.getAxis("bottom").setTicks([[(at, f"{level:g}") for at, level in enumerate(first.levels)]])
             chart.plot.getAxis("left").setTicks([[(tick, f"{tick}%") for tick in range(0, 101, 25)]])
@@ -85,6 +83,9 @@ class Results(QTabWidget):
         if had_none or not evaluation or self.currentIndex() != before:
             self.setCurrentIndex(0 if evaluation or damage else self.indexOf(self.log))
         self._offer_protocol()
+
+    def figures(self, watched: Watched) -> list[Figure]:
+        return job_figures(watched.folder)
 
     def _offer_protocol(self) -> None:
         self.protocol.setVisible(self.currentWidget() in (self.confusion, self.classes))

@@ -3,12 +3,13 @@
 import platform
 import shutil
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from pcstudio.gui.studio import Studio
-from pcstudio.gui.widgets import dress_picker, label, plain_tip
+from pcstudio.gui.widgets import dress_picker, label, plain_tip, row
 from pcstudio.settings.job import DEMO
 from pcstudio.settings.names import SIGNED_AXES, UNITS
 from pcstudio.workspace.models import known_models
@@ -90,6 +91,55 @@ class DatasetChoice(Choice):
             self.pick(str(dataset))
         else:
             self.choose(self.dataset)
+
+
+class SubsetFields(QWidget):
+    """Some of a data set's classes, and a few objects of each."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.classes = text_field("Classes", "All classes", "Only these classes, as in chair,table")
+        self.per_class = number_field("Objects a class", 0, 999_999, "At most so many objects of a class in each split")
+        self.per_class.setSuffix(" each")
+        self.per_class.setSpecialValueText("All objects")
+        self.setLayout(row(self.classes, self.per_class, spacing=4))
+        self.classes.textChanged.connect(self.edited)
+        self.per_class.valueChanged.connect(self.edited)
+
+    def chosen(self) -> dict[str, Any]:
+        """As keywords for a job."""
+        return {"classes": self.classes.text(), "per_class": self.per_class.value() or None}
+
+    def clear(self) -> None:
+        self.classes.clear()
+        self.per_class.setValue(0)
+
+
+def text_field(name: str, placeholder: str, tip: str = "") -> QLineEdit:
+    """It takes no drops, which are the window's."""
+    field = QLineEdit(placeholderText=placeholder)
+    field.setAccessibleName(name)
+    field.setAcceptDrops(False)
+    field.setToolTip(plain_tip(tip))
+    return field
+
+
+def number_field(name: str, low: int, high: int, tip: str = "") -> QSpinBox:
+    """A whole number, in a box that fills half of a form's row."""
+    field = QSpinBox(minimum=low, maximum=high)
+    field.setAccessibleName(name)
+    field.setToolTip(plain_tip(tip))
+    field.setFixedWidth(104)
+    return field
+
+
+def seed_field(tip: str) -> QSpinBox:
+    """For a job's seed."""
+    field = number_field("Seed", 0, 2**31 - 1, tip)
+    field.setPrefix("Seed ")
+    return field
 
 
 def up_choice() -> Choice:

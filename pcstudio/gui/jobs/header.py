@@ -1,15 +1,13 @@
 """A job's name and state, and all that can be done to it."""
 
-import shutil
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from pcstudio.evaluation.figures import Figure
 from pcstudio.evaluation.results import REPORT_FILE
-from pcstudio.formats.output import atomic_write, safe_name
+from pcstudio.gui.jobs.exports import ExportMenu, open_path
 from pcstudio.gui.jobs.watch import Watch, Watched
 from pcstudio.gui.jobs.wording import standing, trouble
 from pcstudio.gui.studio import Studio
@@ -17,20 +15,13 @@ from pcstudio.gui.widgets import ElidedLabel, button, column, label, row, set_ro
 from pcstudio.monitor import HaltRequest
 from pcstudio.training.job import TrainingJob
 
-_EXPORTS = {
-    REPORT_FILE: "Report as HTML…",
-    "summary.csv": "Summary as CSV…",
-    "classes.csv": "Classes as CSV…",
-    "objects.csv": "Every object's answer as CSV…",
-    "robustness.csv": "Robustness as CSV…",
-}
 _ASKED: dict[HaltRequest, str] = {"pause": "Pausing…", "stop": "Stopping…", "cancel": "Cancelling…"}
 
 
 class JobHeader(QWidget):
     """Shows only the buttons that suit the job's state."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, figures: Callable[[Watched], list[Figure]]) -> None:
         super().__init__()
         self._studio, self._watch = studio, Watch.of(studio)
         self._watched: Watched
@@ -41,21 +32,18 @@ class JobHeader(QWidget):
         self.stop = button("Stop and keep best", "mdi6.stop", self._stop)
         self.cancel = button("Cancel", "mdi6.close", lambda: self._ask("cancel"), tip="Ends the job with no result")
         self.use = button("Use this model", "mdi6.check", self._use, "primary")
-        self._exports, self._more = QMenu(self), QMenu(self)
-        self._export = tool_button("mdi6.export-variant", "Save the report or a table", text="Export")
+        self.exports, self._more = ExportMenu(studio, figures, self), QMenu(self)
+        self._export = tool_button("mdi6.export-variant", "Save the report, a table or a figure", text="Export")
         more = tool_button("mdi6.dots-horizontal", "More")
-        for opener, menu, fill in (
-            (self._export, self._exports, self._fill_exports),
-            (more, self._more, self._fill_more),
-        ):
+        for opener, menu in ((self._export, self.exports), (more, self._more)):
             opener.setMenu(menu)
             opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            menu.aboutToShow.connect(fill)
+        self._more.aboutToShow.connect(self._fill_more)
         buttons = row(self.resume, self.pause, self.stop, self.cancel, self.use, self._export, more, spacing=4)
         self.setLayout(column(row(self._name, self.state, None, buttons, spacing=10), self.trouble, spacing=2))
 
     def show_job(self, watched: Watched) -> None:
-        self._watched = watched
+        self._watched = self.exports.watched = watched
         words, role = standing(watched)
         asked = watched.folder.asked() if watched.active else None
         self._name.setText(watched.name)
@@ -71,19 +59,11 @@ class JobHeader(QWidget):
             (self.resume, watched.job and not watched.active and not done),
             (self.stop, training and not done and watched.steps),
             (self.use, training and done),
-            (self._export, (watched.path / REPORT_FILE).is_file()),
+            (self._export, watched.steps or (watched.path / REPORT_FILE).is_file()),
         ):
             widget.setVisible(bool(shown))
         for control in (self.pause, self.stop, self.cancel):
             control.setEnabled(not asked)
-
-    def export(self, name: str) -> None:
-        source, suffix = self._watched.path / name, Path(name).suffix
-        suggestion = safe_name(f"{self._watched.name} {name}")
-        if target := self._studio.ask_save_path("Export", suggestion, f"{suffix[1:].upper()} (*{suffix})"):
-            with atomic_write(target) as draft:
-                shutil.copyfile(source, draft)
-            self._studio.notify(f"Saved {target.name}.", action=("Open", lambda: _open(target)))
 
     def _ask(self, request: HaltRequest) -> None:
         self._watch.attempt(lambda: self._watched.folder.ask(request))
@@ -102,13 +82,6 @@ class JobHeader(QWidget):
     def _use(self) -> None:
         self._studio.offer_model(self._watched.path, select=True)
 
-    def _fill_exports(self) -> None:
-        self._exports.clear()
-        self._exports.addAction("Open the report", lambda: _open(self._watched.path / REPORT_FILE))
-        for name, text in _EXPORTS.items():
-            if (self._watched.path / name).is_file():
-                self._exports.addAction(text, partial(self._watch.attempt, partial(self.export, name)))
-
     def _fill_more(self) -> None:
         watched, menu = self._watched, self._more
         menu.clear()
@@ -125,14 +98,10 @@ class JobHeader(QWidget):
                 )
             menu.addAction("Resume on the CPU", lambda: self._resume("--device=cpu"))
             menu.addSeparator()
-        menu.addAction("Show the folder", lambda: _open(watched.path))
+        menu.addAction("Show the folder", lambda: open_path(watched.path))
         if job := watched.job:
             menu.addAction("Copy the command", lambda: QGuiApplication.clipboard().setText(job.command))
         text = "Move to the trash" if self._watch.owns(watched) else "Remove from the list"
         menu.addAction(text, lambda: self._watch.attempt(lambda: self._watch.remove(watched))).setEnabled(
             not watched.active
         )
-
-
-def _open(path: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(path))

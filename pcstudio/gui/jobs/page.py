@@ -29,13 +29,22 @@ _PATH = Qt.ItemDataRole.UserRole
 class JobsPage(QWidget):
     """Lists the jobs for which `lists` is true. `new` is the text of the button that opens the form."""
 
-    def __init__(self, studio: Studio, new: str, lists: Callable[[Watched], bool], form: QWidget, view: QWidget):
-        """`form` has a `started` event. `view` has `show_job`, which is called again whenever there is news."""
+    def __init__(
+        self,
+        studio: Studio,
+        new: str,
+        lists: Callable[[Watched], bool],
+        form: QWidget,
+        view: QWidget,
+        overview: QWidget | None = None,
+    ):
+        """`form` has a `started` event. `view` has `show_job`, which is called again whenever there is news, and
+        `figures`. `overview` compares the jobs."""
         super().__init__()
-        self.form, self.view = form, view
+        self.form, self.view, self.overview = form, view, overview
         self.watch = Watch.of(studio)
         self.current: Watched | None = None
-        self.header = JobHeader(studio)
+        self.header = JobHeader(studio, view.figures)  # type: ignore[attr-defined]
         self._studio, self._lists = studio, lists
         self.list = plain_list("Jobs")
         self.list.setItemDelegate(_JobPainter(self.watch, self.list))
@@ -44,7 +53,9 @@ class JobsPage(QWidget):
         self._new = button(new, "mdi6.plus", self.new_job)
         self._new.setCheckable(True)
         follow = tool_button("mdi6.folder-open-outline", "Follow a job that was started elsewhere", self._follow)
-        side = frame(column(row(self._new, follow, spacing=2), self.list), margins=(8, 8, 4, 4))
+        self._compare = tool_button("mdi6.table", "Compare the runs in a table", self.show_overview)
+        self._compare.setCheckable(True)
+        side = frame(column(row(self._new, self._compare, follow, spacing=2), self.list), margins=(8, 8, 4, 4))
         side.setFixedWidth(200)
         rule = QFrame(frameShape=QFrame.Shape.VLine)
         rule.setFixedWidth(1)
@@ -52,6 +63,10 @@ class JobsPage(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(form)
         self._stack.addWidget(frame(column(self.header, view, spacing=2), margins=(10, 6, 8, 4)))
+        if overview:
+            self._stack.addWidget(overview)
+        else:
+            self._compare.hide()
         self.setLayout(row(side, rule, self._stack, spacing=0))
 
         form.started.connect(lambda watched: self.show_job(watched.path))  # type: ignore[attr-defined]
@@ -67,6 +82,9 @@ class JobsPage(QWidget):
         self._select(None)
         return self.form
 
+    def show_overview(self) -> None:
+        self._select(None, overview=True)
+
     def show_job(self, path: Path) -> None:
         self._select(self.watch.jobs.get(path))
 
@@ -77,11 +95,12 @@ class JobsPage(QWidget):
         for item in self.list.selectedItems():
             self.show_job(Path(item.data(_PATH)))
 
-    def _select(self, watched: Watched | None) -> None:
+    def _select(self, watched: Watched | None, overview: bool = False) -> None:
         self.current = watched
         self._fill()
-        self._stack.setCurrentIndex(watched is not None)
-        self._new.setChecked(watched is None)
+        self._stack.setCurrentIndex(2 if overview else watched is not None)
+        self._new.setChecked(watched is None and not overview)
+        self._compare.setChecked(overview)
         self._refresh()
 
     def _refresh(self) -> None:

@@ -1,14 +1,15 @@
 """Read-only views that both pages use: a table of results, a job's log, and a chart."""
 
-from collections.abc import Sequence
+import math
+import re
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontDatabase, QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QListWidget, QPlainTextEdit, QTableWidget, QTableWidgetItem, QWidget
 
+from pcstudio.evaluation.figures import LineFigure, Series
 from pcstudio.evaluation.results import SERIES_COLORS
 from pcstudio.evaluation.tables import Table
 from pcstudio.gui import theme
@@ -16,14 +17,15 @@ from pcstudio.gui.jobs.watch import Watched
 from pcstudio.gui.widgets import ElidedLabel, column, dot_icon, label, row, scaled_font
 
 _LOG_BYTES = 100_000
+_NUMBER = re.compile(r"-?\d+\.?\d*(e[+-]?\d+)?(?= |$)")
 
 
 class _Cell(QTableWidgetItem):
     """Sorts numbers as numbers."""
 
     def key(self) -> tuple[float, str]:
-        first = self.text().partition(" ")[0]
-        return (float(first) if first.replace(".", "", 1).isdecimal() else -1), self.text()
+        number = _NUMBER.match(self.text())
+        return (float(number[0]) if number else -math.inf), self.text()
 
     def __lt__(self, other: QTableWidgetItem) -> bool:
         return isinstance(other, _Cell) and self.key() < other.key()
@@ -53,17 +55,24 @@ class ResultTable(QTableWidget):
     def show_table(self, table: Table) -> None:
         if table == self.table:
             return
-        self.table = table
+        header = self.horizontalHeader()
+        sorted_by = self.table.header[header.sortIndicatorSection() :][:1] if header.sortIndicatorSection() >= 0 else []
+        order, self.table = header.sortIndicatorOrder(), table
         self.setSortingEnabled(False)
         self.setRowCount(len(table.rows))
         self.setColumnCount(len(table.header))
         self.setHorizontalHeaderLabels(table.header)
         for at, cells in enumerate(table.rows):
             for place, text in enumerate(cells):
-                self.setItem(at, place, _Cell(text))
+                self.setItem(at, place, cell := _Cell(text))
+                cell.setData(Qt.ItemDataRole.UserRole, at)
         self.resizeColumnsToContents()
-        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicator(next((at for at, title in enumerate(table.header) if title in sorted_by), -1), order)
         self.setSortingEnabled(True)
+
+    def row_of(self, item: QTableWidgetItem) -> int:
+        """Its row in `table`, however the view is sorted."""
+        return item.data(Qt.ItemDataRole.UserRole)
 
 
 def plain_list(name: str) -> QListWidget:
@@ -107,10 +116,17 @@ def series_color(number: int) -> QColor:
     return QColor(SERIES_COLORS[number % len(SERIES_COLORS)])
 
 
-def line(x: ArrayLike, y: ArrayLike, color: QColor, dots: bool) -> dict[str, object]:
-    """The arguments of a PlotDataItem."""
-    marks = {"symbol": "o", "symbolSize": 6, "symbolPen": None, "symbolBrush": color} if dots else {}
-    return {"x": x, "y": y, "pen": pg.mkPen(color, width=1.5), **marks}
+def line_color(series: Series) -> QColor:
+    """See-through if the line is faint."""
+    color = QColor(series.color)
+    color.setAlpha(120 if series.faint else 255)
+    return color
+
+
+def _look(series: Series) -> dict[str, object]:
+    color = line_color(series)
+    marks = {"symbol": "o", "symbolSize": 6, "symbolPen": None, "symbolBrush": color} if series.dots else {}
+    return {"pen": pg.mkPen(color, width=1.5), "antialias": True, **marks}
 
 
 def pixmap_of(rgba: np.ndarray) -> QPixmap:
@@ -161,10 +177,11 @@ class Chart(QWidget):
         self.setLayout(layout)
         theme.watch(self, self._restyle)
 
-    def show_lines(self, lines: Sequence[dict[str, object]]) -> None:
+    def show_figure(self, figure: LineFigure) -> None:
+        self.plot.setLogMode(y=figure.log)
         for item in self.lines:
             self.plot.removeItem(item)
-        self.lines = [self.plot.plot(**arguments, antialias=True) for arguments in lines]
+        self.lines = [self.plot.plot(*figure.drawn(series), **_look(series)) for series in figure.series]
 
     def _restyle(self) -> None:
         self.plot.setBackground(theme.colors().panel)

@@ -10,7 +10,7 @@ from pcstudio.errors import PcstudioError
 from pcstudio.gui.drawer import Dock
 from pcstudio.gui.jobs import open_page
 from pcstudio.gui.studio import Studio
-from pcstudio.jobs.folder import Job, JobFolder, new_job_path, runs_folder
+from pcstudio.jobs.folder import Job, JobFolder, free_path, runs_folder
 from pcstudio.jobs.follower import Follower
 from pcstudio.settings.job import JOB_FILE
 from pcstudio.workspace.signal import Signal
@@ -62,7 +62,7 @@ class Watch(QTimer):
         return studio.window.findChild(cls) or cls(studio)
 
     def launch(self, name: str, job: Job) -> Watched:
-        folder = JobFolder.create(new_job_path(name), job)
+        folder = JobFolder.create(free_path(runs_folder(), name), job)
         folder.launch()
         return self._adopt(folder.path)
 

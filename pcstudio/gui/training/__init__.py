@@ -21,9 +21,10 @@ def install(studio: Studio) -> None:
         from pcstudio.gui.jobs.page import JobsPage
         from pcstudio.gui.training.form import TrainingForm
         from pcstudio.gui.training.monitor import TrainingMonitor
+        from pcstudio.gui.training.runs import RunsView
 
         follow()
-        return JobsPage(studio, "New run", _listed, TrainingForm(studio), TrainingMonitor(studio))
+        return JobsPage(studio, "New run", _listed, TrainingForm(studio), TrainingMonitor(studio), RunsView(studio))
 
     def announce(watched: "Watched") -> None:
         if watched.kind == "train" and watched.status in ("finished", "stopped"):

@@ -18,7 +18,7 @@ _PICTURE = 56
 class DataView(QWidget):
     """A double click on a class lists its objects in the table."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, subset: QWidget) -> None:
         super().__init__()
         self.summary: DataSummary | None = None
         self._studio, self._dataset = studio, ""
@@ -31,9 +31,9 @@ class DataView(QWidget):
         self.gallery.setIconSize(QSize(_PICTURE, _PICTURE))
         self.gallery.setGridSize(QSize(78, _PICTURE + 2 * self.fontMetrics().height() + 10))
         self.gallery.itemActivated.connect(lambda item: self._browse(item.data(Qt.ItemDataRole.UserRole)))
-        top = row(self.caption, self.browse)
+        top = row(subset, self.browse)
         top.setStretch(0, 1)
-        self.setLayout(layout := column(top, self.gallery, spacing=2))
+        self.setLayout(layout := column(top, self.caption, self.gallery, spacing=2))
         layout.setContentsMargins(4, 5, 0, 0)
 
     def say(self, text: str, role: str = "muted") -> None:

@@ -2,16 +2,21 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from pcstudio.errors import PcstudioError
 from pcstudio.gui.jobs.fields import (
     Choice,
     DatasetChoice,
+    SubsetFields,
     check_box,
     device_choice,
     form_of,
+    number_field,
+    seed_field,
+    text_field,
     unit_choice,
     up_choice,
 )
@@ -23,17 +28,20 @@ from pcstudio.gui.training.settings_view import SettingsView
 from pcstudio.gui.training.teachers import TeacherChoice
 from pcstudio.gui.widgets import Debounce, button, column, frame, label, row, set_role
 from pcstudio.jobs.log import duration
-from pcstudio.jobs.requests import study_job, training_job
+from pcstudio.jobs.requests import MOST_REPEATS, study_job, training_job
 from pcstudio.models.registry import ARCHITECTURES
 from pcstudio.settings.events import DataSummary, Estimate, Event, Progress
+from pcstudio.settings.extras import has_tensorboard
+from pcstudio.settings.job import StudyJob
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.recipe import Changes
 from pcstudio.training.job import TrainingJob
+from pcstudio.training.recipes import recipe_names
 from pcstudio.training.studies import STUDIES
 from pcstudio.workspace.models import known_models
 from pcstudio.workspace.signal import Signal
 
-_RECIPES: dict[str, object] = {"Tuned": None, "The paper's": "paper"}
+_FIXED_RECIPES = {"paper": "The paper's", "long": "Long"}
 _MOST_LISTED = 1000
 
 
@@ -50,31 +58,39 @@ class TrainingForm(QWidget):
 
         self.dataset, self.up, self.device = DatasetChoice(studio), up_choice(), device_choice()
         self.model = Choice("Model", {}, "moment is quick and takes any pose. riae needs no labels. dagcn needs z up.")
-        self.fine_tune = check_box("Start from its weights", tip="Fine-tune: quicker, and good for few objects")
+        self.fine_tune = check_box("Fine-tune", tip="Start from its weights: quicker, and good for few objects")
+        self.fine_tune.setFixedWidth(104)
         self.units, self.teachers = unit_choice(), TeacherChoice(studio.workspace)
-        self.recipe = Choice("Recipe", _RECIPES, "Tuned fits itself to the size of the data set, and is much quicker.")
-        self.epochs = QSpinBox(minimum=1, maximum=100_000, suffix=" epochs")
-        self.epochs.setAccessibleName("Epochs")
+        self.recipe = Choice("Recipe", {}, "Tuned fits itself to the size of the data set, and is much quicker.")
+        self.epochs = number_field("Epochs", 1, 100_000)
+        self.epochs.setSuffix(" epochs")
+        self.subset, self.name = SubsetFields(), text_field("Name", "Automatic", "Of the run, and of its model")
+        self.seed = seed_field("The same seed repeats a run on the CPU")
+        self.repeats = number_field("Repeats", 1, MOST_REPEATS, "Runs of each variant, with seeds that count up")
+        self.repeats.setPrefix("Repeats ")
+        tip = "Also write the curves as TensorBoard events" if has_tensorboard() else "Needs: pip install tensorboard"
+        self.tensorboard = check_box("TensorBoard", tip=tip)
+        self.tensorboard.setEnabled(has_tensorboard())
         self._own_epochs = False
-        self.test = check_box("Score on the test split", True, "Once, when the run has ended")
+        self.test = check_box("Test at the end", True, "Score the test split once, and write a report")
         self.train = button("Train", "mdi6.play", self._start, "primary")
         self.outlook = label(role="muted", wrap=True)
         fields = form_of(
             ("Data set", self.dataset),
             ("Up, units", frame(row(self.up, self.units, spacing=4))),
             ("Model", self.model),
-            ("", self.fine_tune),
-            ("Teachers", self.teachers),
+            ("Teachers", frame(row(self.teachers, self.fine_tune, self.repeats, spacing=4))),
             ("Recipe", frame(row(self.recipe, self.epochs, spacing=4))),
-            ("Device", self.device),
-            ("", self.test),
+            ("Device", frame(row(self.device, self.seed, spacing=4))),
+            ("Name", self.name),
+            ("", frame(row(self.test, self.tensorboard))),
         )
         bottom = row(self.train, self.outlook, spacing=8)
         bottom.setStretch(1, 1)
         left = frame(column(fields, None, bottom, spacing=4), margins=(10, 8, 0, 8))
-        left.setFixedWidth(290)
+        left.setFixedWidth(310)
 
-        self.data, self.settings = DataView(studio), SettingsView()
+        self.data, self.settings = DataView(studio, self.subset), SettingsView()
         self.left_out = QPlainTextEdit(readOnly=True)
         self._tabs = QTabWidget()
         for page, title in ((self.data, "Data"), (self.left_out, "Left out"), (self.settings, "All settings")):
@@ -91,6 +107,9 @@ class TrainingForm(QWidget):
         self._offer_models()
         for signal in (self.dataset.chosen, self.up.currentIndexChanged, self.units.currentIndexChanged):
             signal.connect(self._forget_data)
+        self.dataset.chosen.connect(self.subset.clear)
+        self.subset.edited.connect(self._read_data_again)
+        self.repeats.valueChanged.connect(self._update)
         self.model.currentIndexChanged.connect(self._follow_model)
         self.teachers.changed.connect(self._update)
         for choice in (self.recipe, self.device):
@@ -127,22 +146,31 @@ class TrainingForm(QWidget):
         self.model.offer(
             {**new, **{name: model for name, (model, card) in known if not card.traits.true_size}, **studies}
         )
-        self._offer_teachers()
+        self._offer_for_model()
 
-    def _offer_teachers(self) -> None:
+    def _offer_for_model(self) -> None:
+        """Its teachers and its recipes."""
         kinds = {model: card.architecture.kind for model, card in known_models(self._studio.workspace).values()}
-        self.teachers.offer(kinds.get(self.model.currentData()))
+        model = self.model.currentData()
+        self.teachers.offer(kinds.get(model))
+        names = recipe_names(ARCHITECTURES[STUDIES[model].model if model in STUDIES else kinds.get(model, model)])
+        self.recipe.offer({"Tuned": None, **{text: name for name, text in _FIXED_RECIPES.items() if name in names}})
 
     def _follow_model(self) -> None:
         """A model of the user's starts from its weights, as on the command line."""
-        self._offer_teachers()
+        self._offer_for_model()
         self.fine_tune.setChecked(self.model.currentData() not in (*ARCHITECTURES, *STUDIES))
         self._update()
 
     def _changes(self) -> Changes:
         return self.settings.changes() | ({"epochs": self.epochs.value()} if self._own_epochs else {})
 
-    def _job(self, changes: Changes, test: bool = False) -> TrainingJob:
+    def _shared(self) -> dict[str, Any]:
+        """What a run and a study both take from the form."""
+        choices = {"recipe": self.recipe, "up": self.up, "units": self.units, "device": self.device}
+        return {name: choice.currentData() for name, choice in choices.items()} | self.subset.chosen()
+
+    def _job(self, changes: Changes, **options: Any) -> TrainingJob:
         """For a study, a run of its model."""
         study = STUDIES.get(self.model.currentData())
         return training_job(
@@ -150,12 +178,9 @@ class TrainingForm(QWidget):
             study.model if study else self.model.currentData(),
             fine_tune=self.fine_tune.isChecked() and not study,
             teachers=self.teachers.models,
-            recipe=self.recipe.currentData(),
             changes=changes,
-            test=test,
-            up=self.up.currentData(),
-            units=self.units.currentData(),
-            device=self.device.currentData(),
+            **self._shared(),
+            **options,
         )
 
     def _epochs_edited(self) -> None:
@@ -163,14 +188,19 @@ class TrainingForm(QWidget):
         self._update()
 
     def _forget_data(self) -> None:
-        self._own_epochs, self._dry_run_arguments = False, []
+        self._own_epochs = False
+        self._read_data_again()
+
+    def _read_data_again(self) -> None:
+        self._dry_run_arguments = []
         self.data.say("Reading the data set…")
         self._tabs.setTabVisible(1, False)
         self._update()
 
     def _update(self) -> None:
         study, summary = STUDIES.get(self.model.currentData()), self.data.summary
-        self.fine_tune.setEnabled(not study)
+        self.fine_tune.setVisible(not study)
+        self.repeats.setVisible(bool(study))
         self.test.setEnabled(not study and (summary is None or summary.test > 0))
         self.train.setText("Run the study" if study else "Train")
         try:
@@ -191,7 +221,7 @@ class TrainingForm(QWidget):
         if self._refusal:
             self._say(self._refusal if summary else "", "danger")
         elif self._estimate:
-            runs = len({variant.run for variant in study.variants}) if study else 1
+            runs = self.repeats.value() * len({variant.run for variant in study.variants}) if study else 1
             seconds = runs * self.epochs.value() * self._estimate.seconds_per_epoch
             self._say(f"About {duration(seconds)} on {self._estimate.device}")
         else:
@@ -229,13 +259,16 @@ class TrainingForm(QWidget):
     def _start(self) -> None:
         def launch() -> None:
             model, dataset = self.model.currentData(), self.dataset.dataset
-            job = self._job(self._changes(), self.test.isChecked())
+            options: dict[str, Any] = {"seed": self.seed.value(), "tensorboard": self.tensorboard.isChecked()}
+            job: StudyJob | TrainingJob
             if model in STUDIES:
-                recipe = self.recipe.currentData()
-                study = study_job(model, dataset, recipe=recipe, changes=self._changes(), up=job.up, device=job.device)
-                self.started.emit(watch.launch(f"{model} on {Path(dataset).stem}", study))
+                options |= self._shared()
+                job = study_job(model, dataset, changes=self._changes(), repeats=self.repeats.value(), **options)
             else:
-                self.started.emit(watch.launch(f"{job.architecture.kind} on {Path(dataset).stem}", job))
+                job = self._job(self._changes(), test=self.test.isChecked(), **options)
+                model = job.architecture.kind
+            self.started.emit(watch.launch(self.name.text().strip() or f"{model} on {Path(dataset).stem}", job))
+            self.name.clear()
 
         watch = Watch.of(self._studio)
         watch.attempt(launch)

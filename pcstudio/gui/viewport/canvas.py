@@ -24,6 +24,8 @@ class VtkCanvas(QtInteractor):
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.magnification = 1.0
+        """How many times larger than the view it is, while a picture is taken."""
         self._lens = vtkCamera()
         self._lens.ParallelProjectionOn()
         self._dome: EyeDome | None = None
@@ -43,6 +45,7 @@ class VtkCanvas(QtInteractor):
         width, height, ratio = max(self.width(), 1), max(self.height(), 1), self.devicePixelRatioF()
         grid = cells(max(len(panes), 1), width, height)
         pixel = camera.pixel(grid[0]) / ratio
+        ratio *= self.magnification
         smallest = 3 * ratio
         for index, (renderer, (whole, thinned, triangles)) in enumerate(zip(self.renderers, self._actors, strict=True)):
             renderer.SetDraw(index < len(grid))

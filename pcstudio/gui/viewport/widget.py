@@ -1,10 +1,11 @@
 """The 3D view as the rest of the window sees it: panes go in; clicks and outlines come out."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -147,6 +148,32 @@ class ViewportWidget(QWidget):
             painter.setFont(self.font())
             self.annotate(painter)
         return image
+
+    def picture_of(self, size: QSize) -> QImage:
+        """The view drawn anew in so many pixels. Points and text grow with it; another shape shows more around it."""
+        canvas, before, reach = self.canvas, self.size(), self.camera.reach
+        if not canvas:
+            return self.picture().scaled(size)
+        scale, ratio = min(size.width() / before.width(), size.height() / before.height()), self.devicePixelRatioF()
+        try:
+            pixel = self.camera.pixel(self._cells()[0])
+            self.resize(size / scale)
+            self.camera.reach = pixel * self._cells()[0].height() / 2
+            canvas.resize(math.ceil(size.width() / ratio), math.ceil(size.height() / ratio))
+            canvas.magnification = scale / ratio
+            self.redraw()
+            image = canvas.grabFramebuffer().copy(0, 0, size.width(), size.height())
+            image.setDevicePixelRatio(scale)
+            with QPainter(image) as painter:
+                painter.setFont(self.font())
+                self.annotate(painter)
+            return image
+        finally:
+            canvas.magnification = 1
+            self.resize(before)
+            canvas.resize(before)
+            self.camera.reach = reach
+            self.redraw()
 
     def outline(self, kind: Outline, callback: Callable[[np.ndarray], object]) -> None:
         """The next drag draws an outline, which is handed over as a polygon in the view's plane."""

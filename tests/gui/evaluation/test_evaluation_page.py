@@ -39,5 +39,6 @@ def test_a_cell_of_the_matrix_leads_to_its_objects(studio, wait, qtbot, tmp_path
     assert results.confusion.objects.item(1).toolTip().count(workspace.entries[workspace.current].name) == 1
 
     monkeypatch.setattr(studio, "ask_save_path", lambda *_: tmp_path / "report.html")
-    page.header.export("report.html")
+    page.header.exports.save_file("report.html")
+    wait((tmp_path / "report.html").exists)
     assert "moment and dagcn on things" in (tmp_path / "report.html").read_text("utf-8")

@@ -1,14 +1,18 @@
+import json
+
 import numpy as np
 import psutil
 import pytest
+from PySide6.QtCore import Qt
 
+from pcstudio.evaluation.figures import smoothed
 from pcstudio.gui.jobs import TRAINING, open_page
-from pcstudio.gui.training.curves import smoothed
 from pcstudio.jobs.folder import JobFolder, runs_folder
 from pcstudio.jobs.queue import turn_on
 from pcstudio.jobs.requests import training_job
 from pcstudio.monitor import Monitor
 from pcstudio.settings.events import Begun, State, Step
+from pcstudio.settings.recipe import Recipe
 from tests.datasets.toy import toy_folder
 
 
@@ -52,9 +56,10 @@ def test_a_run_outlives_the_window(open_studio, wait, tmp_path):
     assert studio.workspace.model == str(runs_folder() / "dagcn on shapes")
 
 
-def test_the_monitor_overlays_runs_and_names_damage(open_studio, wait):
+def test_the_monitor_overlays_runs_and_names_damage(open_studio, wait, tmp_path, monkeypatch):
     for name, loss in (("<b>first", 100.0), ("second", 10.0)):
         folder = JobFolder.create(runs_folder() / name, training_job("demo", "moment", changes={}))
+        (folder.path / "recipe.json").write_text(json.dumps({"learning_rate": 1e-3 / loss**2, "points": 64}))
         folder.append(State(status="running"))
         folder.append(Begun(epoch=0, epochs=4, device="CPU", batch_size=8, learning_rate=1))
         figures = {"accuracy": 0.5, "learning_rate": 1, "objects_per_second": 1, "seconds_left": 1, "memory": 1}
@@ -72,6 +77,21 @@ def test_the_monitor_overlays_runs_and_names_damage(open_studio, wait):
     curves.log_scale.setChecked(True)
     assert [line.getData()[1][-1] for line in curves.loss.lines] == [1, 2]
 
+    monkeypatch.setattr(page._studio, "ask_save_path", lambda _, name, __: tmp_path / name)
+    page.header.exports.aboutToShow.emit()
+    loss = next(action.menu() for action in page.header.exports.actions() if action.text() == "Loss")
+    loss.actions()[2].trigger()
+    wait((tmp_path / "second loss.csv").exists)
+    assert (tmp_path / "second loss.csv").read_text().split()[-2:] == ["<b>first,1,100", "<b>first,2,100"]
+
+    page.show_overview()
+    table = page.overview.table
+    assert table.table.header == ["Run", "State", "Validation %", "Learning rate"]
+    table.sortByColumn(3, Qt.SortOrder.AscendingOrder)
+    assert [table.item(at, 3).text() for at in range(2)] == ["1e-07", "1e-05"]
+    table.itemActivated.emit(table.item(0, 0))
+    assert page.current.name == "<b>first"
+
     page.new_job()
     page.list.setFocus()
     assert page.current is None and page.form.isVisible()
@@ -88,6 +108,28 @@ def test_the_form_offers_the_teachers_that_suit_the_model(studio):
     assert (form.teachers.text(), form._job({}).teachers) == ("moment", ("moment",))
     form.model.choose("dagcn")
     assert (form.teachers.isEnabled(), form._job({}).teachers) == (False, ())
+
+
+def test_the_form_keeps_its_settings_and_starts_a_named_study_of_a_subset(studio, monkeypatch):
+    monkeypatch.setattr(JobFolder, "launch", lambda _: None)
+    form = open_page(studio, TRAINING).form
+    form.fill("demo", "moment")
+    assert [form.recipe.itemText(at) for at in range(form.recipe.count())] == ["Tuned", "Long"]
+    form.settings.editors["points"].setText("256")
+    form.settings.editors["rotation"].choose("none")
+    form.model.choose("dagcn-levels")
+    assert form.recipe.itemText(1) == "The paper's" and set(form.settings.editors) > set(Recipe.model_fields) - {
+        "epochs"
+    }
+    form.subset.classes.setText("cup, bowl")
+    for field, value in ((form.subset.per_class, 5), (form.repeats, 3), (form.seed, 7)):
+        field.setValue(value)
+    form.name.setText("mine")
+    form.train.click()
+    assert JobFolder(runs_folder() / "mine").job().command == (
+        "pcstudio study dagcn-levels demo --out DIR --repeats 3 --classes cup,bowl --per-class 5 --seed 7 "
+        "--set points=256 --set rotation=none"
+    )
 
 
 def test_smoothing_keeps_the_level_and_bounds_the_points():
