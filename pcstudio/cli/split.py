@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Flag, Units, UpAxis
+from pcstudio.cli.options import Device, Flag, Units, UpAxis
 from pcstudio.cli.per_file import files_in
 
 
@@ -22,6 +22,7 @@ def split(
     reclassify: Flag = False,
     object_files: Annotated[bool | None, Parameter(show_default=False)] = None,
     scheduler: str | None = None,
+    device: Device = "auto",
 ) -> int:
     """Split scanned rooms, tiles, streets or tabletops into classified objects.
 
@@ -54,7 +55,7 @@ def split(
     from pcstudio.tasks import split as task
 
     files = list(scenes) if len(scenes) == 1 and not scenes[0].is_dir() else files_in(scenes)
-    how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest}
+    how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest, "device": device}
     saving: dict[str, Any] = {"labelled": labelled, "object_files": object_files, "reclassify": reclassify}
     if len(files) > 1 or scheduler:
         from pcstudio.tasks.split_many import split_many

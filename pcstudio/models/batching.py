@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
 from pcstudio.errors import is_out_of_memory
-from pcstudio.models.device import made_current
+from pcstudio.models.device import ONE_GPU_CALLER, made_current
 from pcstudio.models.network import Batch, Network, NetworkOutput
 from pcstudio.models.parallel import parallel_map
 
@@ -20,8 +19,6 @@ Output = NetworkOutput[np.ndarray]
 
 GPU_BATCH = 32
 """Times what one core takes at once."""
-# Apple's GPU backend is not thread-safe.
-ONE_GPU_CALLER = Lock()
 
 
 def clouds_at_once(network: Network) -> int:

@@ -1,14 +1,21 @@
 """Which processor a model runs on."""
 
 import logging
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from threading import Lock
+from typing import TypeVar
 
 import torch
 
-from pcstudio.errors import ModelError, UsageError
+from pcstudio.errors import ModelError, UsageError, is_out_of_memory
+
+Result = TypeVar("Result")
 
 CPU = torch.device("cpu")
+# Apple's GPU backend is not thread-safe.
+ONE_GPU_CALLER = Lock()
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -56,6 +63,19 @@ def _fault_of(gpu: torch.device) -> str:
         cause = str(error).strip().partition("\n")[0]
         return f"torch {torch.__version__} cannot run on the GPU {str(gpu)!r} ({cause})"
     return ""
+
+
+def run_on(name: str, work: Callable[[torch.device], Result]) -> Result:
+    """Without gradients; on the CPU after all if the GPU has no room for it."""
+    with torch.no_grad():
+        if (device := pick_device(name)).type != "cpu":
+            try:
+                with ONE_GPU_CALLER, made_current(device):
+                    return work(device)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+        return work(CPU)
 
 
 def made_current(device: torch.device) -> AbstractContextManager[object]:

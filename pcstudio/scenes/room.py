@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file
 
 from pcstudio.geometry.place import INDOOR_CLASSES
+from pcstudio.models.device import run_on
 from pcstudio.scenes.grouping import Verdicts
 from pcstudio.scenes.joining import CHUNK, Stage, join
 from pcstudio.scenes.mlp import FOLDER, shipped
@@ -31,12 +32,12 @@ Watch = Callable[[np.ndarray, Pieces, np.ndarray, np.ndarray, np.ndarray], None]
 
 
 @cache
-def shipped_network() -> RoomNetwork:
+def shipped_network(device: torch.device) -> RoomNetwork:
     """Its classes are INDOOR_CLASSES, and then structure."""
     with torch.device("meta"):
         network = RoomNetwork(len(INDOOR_CLASSES) + 1)
     network.load_state_dict({name: tensor.float() for name, tensor in load_file(WEIGHTS).items()}, assign=True)
-    return network.eval()
+    return network.to(device).eval()
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,15 @@ def _pair_answers(means: np.ndarray, pieces: Pieces, contacts: Contacts, rows: n
     return np.column_stack([contacts.sums[rows, -1] / contacts.sums[rows, -2], (one * other).sum(1), apart, one, other])
 
 
-def read_room(graph: RoomGraph, pieces: Pieces, contacts: Contacts, network: RoomNetwork | None = None) -> Reading:
+def read_room(
+    graph: RoomGraph, pieces: Pieces, contacts: Contacts, network: RoomNetwork | None = None, device: str = "cpu"
+) -> Reading:
     """By the shipped network, unless another is given."""
-    with torch.inference_mode():
-        logits, votes, odds = (network or shipped_network())(*map(torch.from_numpy, graph))
+
+    def answer(on: torch.device) -> list[torch.Tensor]:
+        return [part.cpu() for part in (network or shipped_network(on))(*(torch.from_numpy(x).to(on) for x in graph))]
+
+    logits, votes, odds = run_on(device, answer)
     weights = np.sqrt(contacts.sums[:, 1])
     sums = np.column_stack([contacts.sums, weights, weights * odds.numpy().clip(-SUREST, SUREST)])
     # Whether a room is one of many has no bearing on its furniture.

@@ -132,21 +132,31 @@ class Analysis:
 
 
 def analyse(
-    points: np.ndarray, up: Up | None = None, metres: float | None = None, colors: np.ndarray | None = None
+    points: np.ndarray,
+    up: Up | None = None,
+    metres: float | None = None,
+    colors: np.ndarray | None = None,
+    device: str = "auto",
 ) -> Analysis:
     """`points` are finite and in one unit of length, of `metres` metres. That and `up` are found if not given."""
     if len(points) < LEAST_POINTS:
         raise ShapeError(f"{len(points)} points are too few for a scene; splitting needs at least {LEAST_POINTS}")
     layout = find_layout(points, None if up is None else up_vector(up), metres)
     occupied = [standing for standing in layout.storeys if len(standing.points) > NEIGHBOURS]
-    return Analysis(layout, [_analyse_storey(standing, layout.metres is not None, colors) for standing in occupied])
+    return Analysis(
+        layout, [_analyse_storey(standing, layout.metres is not None, colors, device) for standing in occupied]
+    )
 
 
 SceneAnalysis = Analysis | OutdoorAnalysis
 
 
 def analyse_scene(
-    scene: Scene, up: Up | None = None, outdoors: bool | None = None, monitor: Monitor | None = None
+    scene: Scene,
+    up: Up | None = None,
+    outdoors: bool | None = None,
+    monitor: Monitor | None = None,
+    device: str = "auto",
 ) -> SceneAnalysis:
     """With all that its file says: its up axis unless one is given, its unit, its colours, returns and classes.
 
@@ -156,14 +166,14 @@ def analyse_scene(
     stated = up_vector((cloud.up or "z") if up is None else up)
     found = outdoor_up(cloud, up) if outdoors is None else stated if outdoors else None
     if found is not None:
-        return OutdoorAnalysis(scene, found, monitor or Monitor())
+        return OutdoorAnalysis(scene, found, monitor or Monitor(), device)
     try:
-        return analyse(cloud.points, cloud.up if up is None else up, 1.0 if cloud.unit else None, cloud.colors)
+        return analyse(cloud.points, cloud.up if up is None else up, 1.0 if cloud.unit else None, cloud.colors, device)
     except ShapeError as error:
         raise ShapeError(f"{cloud.name or 'The scene'}: {error}") from None
 
 
-def _analyse_storey(standing: Standing, is_room: bool, colors: np.ndarray | None) -> Storey:
+def _analyse_storey(standing: Standing, is_room: bool, colors: np.ndarray | None, device: str) -> Storey:
     patches, pieces, contacts = cut_patches(standing)
     own = np.append(patches, -1).astype(np.int32)[standing.cells], np.bincount(patches), pieces
     if not is_room:
@@ -173,6 +183,6 @@ def _analyse_storey(standing: Standing, is_room: bool, colors: np.ndarray | None
     graph = room_graph(pieces, contacts, patches, thinned)
     from pcstudio.scenes.room import read_room  # Last, as torch may still be loading.
 
-    reading = read_room(graph, pieces, contacts)
+    reading = read_room(graph, pieces, contacts, device=device)
     stages = list(reading.stages())
     return Storey(*own, stages, reading.classes, [reading.judged(stage) for stage in stages])

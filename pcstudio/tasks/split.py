@@ -135,7 +135,7 @@ class Splitter:
             up_vector(up)
         self._model, self._up, self._units, self._controls = model, up, units, controls
         self._loaded: Callable[..., Model] = cache(lambda chosen: as_model(chosen, device))
-        self._outdoors = None
+        self._device, self._outdoors = device, None
         if model is not None:
             model = Path(model) if isinstance(model, os.PathLike) else model
             card = read_card(model) if isinstance(model, str | Path) else model.card
@@ -148,9 +148,8 @@ class Splitter:
         scene = Scene(load_cloud(source, self._units), border)
         outdoors = True if border and self._outdoors is None else self._outdoors
         with ThreadPoolExecutor(1) as pool:  # torch loads while the scene is split
-            analysing = pool.submit(analyse_scene, scene, self._up, outdoors, monitor)
-            import_module("pcstudio.models.folder")
-        analysis = analysing.result()
+            pool.submit(import_module, "pcstudio.models.folder")
+            analysis = analyse_scene(scene, self._up, outdoors, monitor, self._device)
         classifier = self._loaded(self._model or model_for(analysis))
         objects = _classified(classifier, scene, analysis.parts(self._controls), analysis.up, monitor)
         path = Path(source) if isinstance(source, str | os.PathLike) else Path()

@@ -17,6 +17,7 @@ from pcstudio.geometry.examples import generate
 from pcstudio.geometry.rotation import stand_upright
 from pcstudio.jobs.requests import training_job
 from pcstudio.models import kernels
+from pcstudio.models.card import Preparation
 from pcstudio.models.memory import reuse_freed_memory
 from pcstudio.models.ops import triton_check
 from pcstudio.monitor import Monitor
@@ -24,6 +25,8 @@ from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.tasks import gpu_check
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.setup import TrainingSetup
+from synthetic.fixed_scenes import dining_room
+from synthetic.outdoors.fixed_scenes import yard
 from tests.datasets.toy import toy_folder
 
 SMALL = {"batch_size": 4, "points": 64, "validation": 0}
@@ -40,6 +43,8 @@ def classify(folder):
     found = {}
     for name in SHIPPED_MODELS:
         on_cpu, on_gpu = pcstudio.load_model(name, "cpu"), pcstudio.load_model(name, "cuda")
+        for model in (on_cpu, on_gpu):  # Sparse clouds, which are quick, are left sparse.
+            model.card = model.card.model_copy(update={"preparation": Preparation(fill_to=32)})
         chair, table = (on_cpu.prepare(generate(kind)).points[:96] for kind in ("chair", "table"))
         clouds = [table @ stand_upright("y"), chair]
         got, wanted = (pcstudio.classify(clouds, model, progress=False) for model in (on_gpu, on_cpu))
@@ -85,6 +90,17 @@ def tasks(folder):
     }
 
 
+def split(folder):
+    found = []
+    for points in (dining_room().points[::4], yard("air")[0].points):
+        on_cpu = pcstudio.split(points, units="m", device="cpu", progress=False)
+        gpu.WAITS.clear()
+        on_gpu = pcstudio.split(points, units="m", device="cuda", progress=False)
+        used = any("scenes/" in place for place in gpu.WAITS)
+        found.append([on_gpu.model, used, bool(np.mean(on_cpu.classes == on_gpu.classes) > 0.99)])
+    return found
+
+
 def full_memory(folder):
     model, found = pcstudio.load_model("moment", "cuda"), {}
     clouds = list(np.random.default_rng(0).normal(size=(32, 64, 3)))
@@ -122,6 +138,6 @@ def main():
     triton_check.installed = lambda: False
     toy_folder((scratch := Path(sys.argv[1])) / "toy", train=4, names=("ball", "plate"))
     with gpu.pretend():
-        seen = {part.__name__: part(scratch) for part in (classify, steps, tasks, full_memory, doctor)}
+        seen = {part.__name__: part(scratch) for part in (classify, steps, tasks, split, full_memory, doctor)}
     seen["float64"] = [str(op) for op, dtypes in gpu.DTYPES.items() if torch.float64 in dtypes]
     print(json.dumps(seen))

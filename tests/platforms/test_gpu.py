@@ -48,6 +48,10 @@ def test_train_evaluate_and_teach_run_there(seen):
     assert seen["tasks"] == {"devices": ["cuda", "cuda"], "evaluated": 4, "taught": "cone"}
 
 
+def test_a_scenes_own_network_runs_there_and_finds_the_same(seen):
+    assert seen["split"] == [["indoor", True, True], ["outdoor", True, True]]
+
+
 def test_a_full_gpu_gets_smaller_batches_and_then_none(seen):
     assert [place for _, place in seen["full_memory"].values()] == ["cuda", "cpu"]
     assert all(gap < 1e-4 for gap, _ in seen["full_memory"].values())

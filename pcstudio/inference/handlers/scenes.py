@@ -153,7 +153,9 @@ def _analysis(context: Context, source: Source, up: Up | None) -> SceneAnalysis:
     def key(up: Up | None) -> tuple:
         return "analysis", up if up is None else tuple(up_vector(up))
 
-    analysis = context.of_scene(source, key(up), lambda: analyse_scene(context.scene(source), up))
+    analysis = context.of_scene(
+        source, key(up), lambda: analyse_scene(context.scene(source), up, device=context.device)
+    )
     return context.of_scene(source, key(analysis.up), lambda: analysis)  # Later requests name the up that was found.
 
 

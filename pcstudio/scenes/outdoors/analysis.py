@@ -33,11 +33,11 @@ class OutdoorAnalysis:
 
     is_room = False
 
-    def __init__(self, scene: Scene, up: np.ndarray, monitor: Monitor) -> None:
+    def __init__(self, scene: Scene, up: np.ndarray, monitor: Monitor, device: str) -> None:
         tile, turn = Tile.of(scene.measured), stand_upright(up)
         self.up, self._own = up, len((scene.original if scene.border else scene.surface).points)
         self._tile = tile if np.array_equal(turn, np.eye(3)) else tile._replace(points=tile.points @ turn.T)
-        self._monitor, self._separation = monitor, USUAL
+        self._monitor, self._device, self._separation = monitor, device, USUAL
         self._read: ReadTile | None = None
 
     @cached_property
@@ -89,7 +89,9 @@ class OutdoorAnalysis:
         """Classes and heights are the same at every separation."""
         from pcstudio.scenes.outdoors.tiling import read_tiles
 
-        self._read = self._read or read_tiles(self._tile, 1.25 ** (self._separation - USUAL), self._monitor)
+        self._read = self._read or read_tiles(
+            self._tile, 1.25 ** (self._separation - USUAL), self._monitor, self._device
+        )
         return self._read
 
     def _kept(self, read: ReadTile, controls: Controls) -> np.ndarray:

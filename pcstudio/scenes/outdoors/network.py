@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from safetensors.torch import load_file
 from scipy.sparse import csc_array
 from torch import Tensor, nn
 
+from pcstudio.models.device import run_on
 from pcstudio.scenes.mlp import FOLDER
 from pcstudio.scenes.outdoors.classes import Cover
 from pcstudio.scenes.outdoors.pyramid import FEATURES, VoxelLevel
@@ -32,6 +34,15 @@ class _Product(torch.autograd.Function):
         return None, torch.from_numpy(ctx.matrix.T @ gradient.contiguous().numpy())
 
 
+def _times(matrix: Any, values: Tensor) -> Tensor:
+    """On a GPU, each row of the matrix is a bag of weighted rows of `values`."""
+    if values.is_cpu:
+        return _Product.apply(matrix, values)
+    rows = matrix.tocsr()
+    index, starts = (torch.from_numpy(part).long().to(values.device) for part in (rows.indices, rows.indptr[:-1]))
+    return F.embedding_bag(index, values, starts, mode="sum", per_sample_weights=torch.from_numpy(rows.data).to(values))
+
+
 class _Groups:
     """Means over groups of rows, and the way back."""
 
@@ -40,10 +51,10 @@ class _Groups:
         self._shares = torch.from_numpy(1 / np.bincount(groups).astype(np.float32))[:, None]
 
     def mean(self, values: Tensor) -> Tensor:
-        return _Product.apply(self._sums, values) * self._shares
+        return _times(self._sums, values) * self._shares.to(values.device)
 
     def spread(self, values: Tensor) -> Tensor:
-        return _Product.apply(self._sums.T, values)
+        return _times(self._sums.T, values)
 
 
 class Exchange(nn.Module):
@@ -59,7 +70,7 @@ class Exchange(nn.Module):
 
     def forward(self, state: Tensor, level: VoxelLevel, columns: _Groups) -> Tensor:
         normed, degrees = self.norm(state), np.diff(level.neighbours.indptr).astype(np.float32)
-        around = _Product.apply(level.neighbours, normed) / torch.from_numpy(degrees)[:, None]
+        around = _times(level.neighbours, normed) / torch.from_numpy(degrees).to(state.device)[:, None]
         mixed = self.own(normed) + self.around(around) + columns.spread(self.column(columns.mean(normed)))
         return state + self.out(mixed.relu())
 
@@ -81,7 +92,8 @@ class CoverNetwork(nn.Module):
             [_Groups(level.columns) for level in levels],
             [_Groups(level.members) for level in levels[1:]],
         )
-        states = [embed(torch.from_numpy(level.features)) for embed, level in zip(self.embed, levels, strict=True)]
+        features = (torch.from_numpy(level.features).to(next(self.parameters()).device) for level in levels)
+        states = [embed(own) for embed, own in zip(self.embed, features, strict=True)]
         for below, parent in enumerate(parents):
             pooled = states[below + 1] + self.pool[below](parent.mean(states[below].relu()))
             states[below + 1] = self.down[below](pooled, levels[below + 1], columns[below + 1])
@@ -93,14 +105,13 @@ class CoverNetwork(nn.Module):
 
 
 @cache
-def _shipped() -> CoverNetwork:
+def _shipped(device: torch.device) -> CoverNetwork:
     with torch.device("meta"):
         network = CoverNetwork()
     network.load_state_dict({name: tensor.float() for name, tensor in load_file(WEIGHTS).items()}, assign=True)
-    return network.eval()
+    return network.to(device).eval()
 
 
-def cover_probabilities(levels: Sequence[VoxelLevel]) -> np.ndarray:
+def cover_probabilities(levels: Sequence[VoxelLevel], device: str) -> np.ndarray:
     """(finest voxels, classes), from the shipped weights."""
-    with torch.inference_mode():
-        return _shipped()(levels).softmax(1).numpy()
+    return run_on(device, lambda on: _shipped(on)(levels).softmax(1).cpu().numpy())

@@ -53,7 +53,7 @@ class ReadTile(NamedTuple):
     """(m + 1, classes): the sum of the probabilities of each object's voxels."""
 
 
-def read_tile(tile: Tile, separation: float = 1.0) -> ReadTile:
+def read_tile(tile: Tile, separation: float, device: str) -> ReadTile:
     """Classes that the file states are kept, and its ground is the terrain."""
     from pcstudio.scenes.outdoors.network import cover_probabilities
 
@@ -67,7 +67,7 @@ def read_tile(tile: Tile, separation: float = 1.0) -> ReadTile:
         points - corner, heights, tile.passed if tile.passed is not None and tile.passed.any() else None
     )
     voxels, centres = levels[0].members, levels[0].centres
-    probabilities, counts = cover_probabilities(levels), np.bincount(voxels)
+    probabilities, counts = cover_probabilities(levels, device), np.bincount(voxels)
     for cover in set(FROM_ASPRS.values()):
         probabilities[np.bincount(voxels, stated == cover) > counts / 2] = np.eye(len(Cover))[cover]
 

@@ -71,7 +71,7 @@ class Blocks:
         return np.concatenate(runs), int(self._sizes[own].sum())
 
 
-def read_tiles(scene: Tile, separation: float, monitor: Monitor) -> ReadTile:
+def read_tiles(scene: Tile, separation: float, monitor: Monitor, device: str) -> ReadTile:
     """As `read_tile` would read the whole scene. An object on a border has one number."""
     blocks, count = Blocks(scene.points), len(scene.points)
     squares = blocks.squares()
@@ -81,7 +81,7 @@ def read_tiles(scene: Tile, separation: float, monitor: Monitor) -> ReadTile:
 
     def read_square(square: Square) -> tuple[np.ndarray, int, ReadTile]:
         rows, own = blocks.points_of(square)
-        return rows, own, read_tile(scene.take(rows), separation)
+        return rows, own, read_tile(scene.take(rows), separation, device)
 
     for _, (rows, own, read) in zip(
         monitor.track("Reading tiles", squares), parallel_imap(read_square, squares), strict=True
