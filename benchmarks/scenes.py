@@ -19,7 +19,8 @@ from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.scenes import looks_like_scene
 from pcstudio.scenes.controls import Controls
-from pcstudio.scenes.split import analyse
+from pcstudio.scenes.scene import Scene
+from pcstudio.scenes.split import analyse_scene
 from synthetic import fixed_scenes, grounds, rooms
 from synthetic.furniture import Models, read_models
 
@@ -31,7 +32,7 @@ BASELINE_LENGTHS[grounds.tabletop] = (0.006, 0.02)
 
 
 def _split(points: np.ndarray) -> np.ndarray:
-    return analyse(points).instances(Controls())
+    return analyse_scene(Scene(Cloud(points))).instances(Controls())
 
 
 def found(scenes: int, models: Models | None = None) -> Iterator[tuple[str, float, str]]:

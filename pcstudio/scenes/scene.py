@@ -11,6 +11,7 @@ from pcstudio.geometry.place import Place
 from pcstudio.geometry.sampling import surface_points
 
 MESH_POINTS = (200_000, 2_000_000)
+_AT_ONCE = 1 << 21
 
 
 class Part(NamedTuple):
@@ -97,6 +98,11 @@ def _spread(numbers: np.ndarray, kept: np.ndarray | None) -> np.ndarray:
 
 def members(instances: np.ndarray) -> list[np.ndarray]:
     """The indices of the points of object 1, 2 and so on."""
-    inside = np.flatnonzero(instances)
-    numbers = instances[inside].astype(np.min_scalar_type(instances.max(initial=0)))  # Sixteen bits sort by radix.
-    return np.split(inside[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers, minlength=1)))[1:-1]
+    runs: list[list[np.ndarray]] = [[] for _ in range(instances.max(initial=0))]
+    for start in range(0, len(instances), _AT_ONCE):
+        inside = start + np.flatnonzero(instances[start : start + _AT_ONCE])
+        numbers = instances[inside].astype(np.min_scalar_type(len(runs)))  # Sixteen bits sort by radix.
+        inside, sizes = inside[np.argsort(numbers, kind="stable")], np.bincount(numbers)
+        for number, end in zip(np.flatnonzero(sizes), np.cumsum(sizes[sizes > 0]), strict=True):
+            runs[number - 1].append(inside[end - sizes[number] : end].astype(np.int32))
+    return [np.concatenate([np.empty(0, np.int32), *runs.pop()]) for _ in range(len(runs))][::-1]

@@ -1,6 +1,5 @@
 """An outdoor scene's classes and objects, in the terms that splitting and the exports use."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,11 +39,10 @@ class OutdoorAnalysis:
         self._monitor, self._device, self._separation = monitor, device, USUAL
         self._read: ReadTile | None = None
 
-    @cached_property
+    @property
     def layout(self) -> OutdoorLayout:
         """Its unit, and each point's height."""
-        read = self._any_reading()
-        return OutdoorLayout(1.0, np.where(read.covers == Cover.GROUND, 0, read.heights.clip(0.01)))
+        return OutdoorLayout(1.0, self._any_reading().heights)
 
     @property
     def covers(self) -> np.ndarray:
@@ -53,18 +51,22 @@ class OutdoorAnalysis:
 
     def instances(self, controls: Controls) -> np.ndarray:
         """Each point's object, numbered from 1 with the largest first; 0 for the ground and for scraps."""
-        ranks = np.zeros(len((read := self._reading(controls)).votes), np.int32)
-        kept = self._kept(read, controls)
-        ranks[kept] = np.arange(1, len(kept) + 1)
-        return ranks[read.instances]
+        numbers = np.zeros(len(self._tile.points), np.int32)
+        for number, part in enumerate(self.parts(controls), 1):
+            numbers[part.indices] = number
+        return numbers
 
     def parts(self, controls: Controls) -> list[Part]:
         """The same objects, in order."""
         read = self._reading(controls)
-        votes = read.votes[self._kept(read, controls)]
-        return [
-            Part(one, self._place(one, own)) for one, own in zip(members(self.instances(controls)), votes, strict=True)
+        least = LEAST_AREAS[read.votes.argmax(1)] * controls.least_area / Controls().least_area
+        large = (read.votes.sum(1) * VOXEL**2 >= least)[1:]
+        parts = [
+            Part(one, self._place(one, votes))
+            for one, votes, kept in zip(members(read.instances), read.votes[1:], large, strict=False)
+            if kept and len(one) >= controls.least_points and self._owns(one)
         ]
+        return sorted(parts, key=lambda part: -len(part.indices))
 
     def part(self, indices: np.ndarray) -> Part:
         """An object that a user has made of these points."""
@@ -94,23 +96,11 @@ class OutdoorAnalysis:
         )
         return self._read
 
-    def _kept(self, read: ReadTile, controls: Controls) -> np.ndarray:
-        """The numbers of the objects that are large enough and are this scene's, the largest first."""
-        sizes = np.bincount(read.instances, minlength=len(read.votes))
-        least = LEAST_AREAS[read.votes.argmax(1)] * controls.least_area / Controls().least_area
-        kept = (sizes >= controls.least_points) & (read.votes.sum(1) * VOXEL**2 >= least)
-        kept[0] = False
-        if self._own < len(self._tile.points):
-            kept &= self._first_points(read) < self._own
-        return np.flatnonzero(kept)[np.argsort(-sizes[kept], kind="stable")]
-
-    def _first_points(self, read: ReadTile) -> np.ndarray:
-        """Each object's first point along one slanted direction. Every tile that sees it agrees whose that is."""
-        rows = np.flatnonzero(read.instances)
-        rows = rows[np.argsort(-self._tile.points[rows, :2] @ (0.9, 0.43))]
-        first = np.zeros(len(read.votes), int)
-        first[read.instances[rows]] = rows
-        return first
+    def _owns(self, indices: np.ndarray) -> bool:
+        """By the object's first point along one slanted direction, on which every tile that sees it agrees."""
+        if (indices[0] < self._own) == (indices[-1] < self._own):
+            return bool(indices[0] < self._own)
+        return bool(indices[(self._tile.points[indices, :2] @ (0.9, 0.43)).argmin()] < self._own)
 
     def _place(self, indices: np.ndarray, covers: np.ndarray) -> Place:
         shares, heights = covers[1:] / max(covers[1:].sum(), 1e-6), self.layout.heights[indices]

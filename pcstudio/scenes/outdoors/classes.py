@@ -43,5 +43,6 @@ def asprs_codes(covers: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """2 for ground, 3 to 5 for vegetation, 6 for buildings, and 1 for all else."""
     codes = np.array([2, 6, 3, 3, 1, 1, 1, 1, 1], np.uint8)[covers]
     plants = codes == 3
-    codes[plants] += np.digitize(heights[plants], VEGETATION_HEIGHTS).astype(np.uint8)
+    for height in VEGETATION_HEIGHTS:
+        codes += plants & (heights >= height)
     return codes

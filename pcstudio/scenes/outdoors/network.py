@@ -70,9 +70,10 @@ class Exchange(nn.Module):
 
     def forward(self, state: Tensor, level: VoxelLevel, columns: _Groups) -> Tensor:
         normed, degrees = self.norm(state), np.diff(level.neighbours.indptr).astype(np.float32)
-        around = _times(level.neighbours, normed) / torch.from_numpy(degrees).to(state.device)[:, None]
-        mixed = self.own(normed) + self.around(around) + columns.spread(self.column(columns.mean(normed)))
-        return state + self.out(mixed.relu())
+        mixed = self.around(_times(level.neighbours, normed) / torch.from_numpy(degrees).to(state.device)[:, None])
+        mixed += self.own(normed)
+        mixed += columns.spread(self.column(columns.mean(normed)))
+        return self.out(mixed.relu_()).add_(state)
 
 
 class CoverNetwork(nn.Module):
@@ -81,7 +82,7 @@ class CoverNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         steps = list(pairwise(WIDTHS))
-        self.embed = nn.ModuleList(nn.Sequential(nn.Linear(FEATURES, w), nn.ReLU(), nn.Linear(w, w)) for w in WIDTHS)
+        self.embed = nn.ModuleList(nn.Sequential(nn.Linear(FEATURES, w), nn.ReLU(True), nn.Linear(w, w)) for w in WIDTHS)
         self.pool = nn.ModuleList(nn.Linear(fine, coarse) for fine, coarse in steps)
         self.unpool = nn.ModuleList(nn.Linear(coarse, fine) for fine, coarse in steps)
         self.down, self.up = (nn.ModuleList(Exchange(width) for width in WIDTHS[skip:]) for skip in (1, 0))
@@ -97,9 +98,9 @@ class CoverNetwork(nn.Module):
         for below, parent in enumerate(parents):
             pooled = states[below + 1] + self.pool[below](parent.mean(states[below].relu()))
             states[below + 1] = self.down[below](pooled, levels[below + 1], columns[below + 1])
-        state = self.up[-1](states[-1], levels[-1], columns[-1])
+        state = self.up[-1](states.pop(), levels[-1], columns[-1])
         for depth in reversed(range(len(parents))):
-            state = states[depth] + parents[depth].spread(self.unpool[depth](state))
+            state = states.pop() + parents[depth].spread(self.unpool[depth](state))
             state = self.up[depth](state, levels[depth], columns[depth])
         return self.classify(state)
 

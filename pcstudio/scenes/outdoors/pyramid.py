@@ -15,6 +15,8 @@ FEATURES = 21
 RETURN_FEATURES = slice(-2, None)
 """These are zero for a file without returns."""
 _BITS = 21
+_AT_ONCE = 1 << 14
+"""Voxels whose features are computed together, within the cache."""
 _BELOW = 16
 """Layers under the terrain."""
 _PAIRS = np.array([(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)]).T
@@ -37,6 +39,26 @@ class VoxelLevel(NamedTuple):
 
 def build_pyramid(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | None) -> list[VoxelLevel]:
     """`points` are metres from the tile's corner. `passed` marks those whose pulse gave a later return."""
+    keys, members, sums = _finest(points, heights, passed)
+    levels = []
+    for depth in range(LEVELS):
+        if depth:
+            halved = (keys >> 1) & ~(1 << _BITS - 1 | 1 << 2 * _BITS - 1)
+            keys, members = np.unique(halved, return_inverse=True)
+            sums = group_sums(sums, members)
+        neighbours, centres = _touching(keys), sums[:, 1:5] / sums[:, :1]
+        columns = np.cumsum(np.diff(keys >> _BITS, prepend=keys[0] >> _BITS) > 0)
+        features, stacks = np.empty((len(keys), FEATURES), np.float32), _stacks(centres[:, 3], columns)
+        for rows in (slice(start, start + _AT_ONCE) for start in range(0, len(keys), _AT_ONCE)):
+            around = neighbours[rows] @ sums
+            features[rows] = _describe(sums[rows], around, centres[rows], stacks[:, rows], VOXEL * 2**depth)
+        features[:, RETURN_FEATURES] *= passed is not None
+        levels.append(VoxelLevel(members, centres, neighbours, columns, features))
+    return levels
+
+
+def _finest(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | None) -> tuple[np.ndarray, ...]:
+    """The voxels' sorted keys, each point's voxel, and the sums that larger voxels add up."""
     x, y = ((points[:, axis] / VOXEL).astype(np.int64) + 2**LEVELS for axis in (0, 1))
     z = ((heights + BAND) / VOXEL + _BELOW).clip(0, 2000).astype(np.int64) + 2**LEVELS
     keys, members = np.unique((x << _BITS | y) << _BITS | z, return_inverse=True)
@@ -49,18 +71,7 @@ def build_pyramid(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | 
     roughness = np.sqrt((squares - np.square(centres[:, 3])).clip(0)) / BAND
     on_ground = np.abs(centres[:, 3]) < BAND
     sums = np.column_stack([np.ones(len(keys)), centres, a * b, passing, roughness, on_ground, np.log(counts)])
-    levels = []
-    for depth in range(LEVELS):
-        if depth:
-            halved = (keys >> 1) & ~(1 << _BITS - 1 | 1 << 2 * _BITS - 1)
-            keys, members = np.unique(halved, return_inverse=True)
-            sums = group_sums(sums, members)
-        neighbours, centres = _touching(keys), sums[:, 1:5] / sums[:, :1]
-        columns = np.cumsum(np.diff(keys >> _BITS, prepend=keys[0] >> _BITS) > 0)
-        features = _describe(sums, neighbours @ sums, centres, columns, VOXEL * 2**depth)
-        features[:, RETURN_FEATURES] *= passed is not None
-        levels.append(VoxelLevel(members, centres, neighbours, columns, features))
-    return levels
+    return keys, members, sums
 
 
 def _touching(keys: np.ndarray) -> csr_array:
@@ -77,7 +88,19 @@ def _touching(keys: np.ndarray) -> csr_array:
     return csr_array((np.ones(len(indices), np.float32), indices, np.r_[np.int32(0), ends[8::9]]), (len(keys),) * 2)
 
 
-def _describe(own: np.ndarray, around: np.ndarray, centres: np.ndarray, columns: np.ndarray, size: float) -> np.ndarray:
+def _stacks(heights: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """(4, n): what lies above and below each voxel in its column."""
+    height = heights.astype(np.float32)
+    first = np.flatnonzero(np.diff(columns, prepend=-1))
+    top, bottom = height[np.r_[first[1:], len(columns)] - 1][columns], height[first][columns]
+    gap = np.where(np.diff(columns, prepend=-1), 0, np.diff(height, prepend=height[:1]))
+    return (
+        np.array([*np.log1p([top - height, bottom.clip(0), gap]), np.log(np.bincount(columns)[columns])], np.float32)
+        / 2
+    )
+
+
+def _describe(own: np.ndarray, around: np.ndarray, centres: np.ndarray, stacks: np.ndarray, size: float) -> np.ndarray:
     count, own_count = around[:, 0], own[:, 0]
     means = np.ascontiguousarray(around.T[1:]) / count
     xx, yy, zz, xy, xz, yz = ((means[4:10] - means[_PAIRS[0]] * means[_PAIRS[1]]) / size**2).astype(np.float32)
@@ -89,9 +112,6 @@ def _describe(own: np.ndarray, around: np.ndarray, centres: np.ndarray, columns:
 
     offset = ((centres.T[:3] - means[:3]) / size).astype(np.float32)
     height = centres[:, 3].astype(np.float32)
-    first = np.flatnonzero(np.diff(columns, prepend=-1))
-    top, bottom = height[np.r_[first[1:], len(columns)] - 1][columns], height[first][columns]
-    gap = np.where(np.diff(columns, prepend=-1), 0, np.diff(height, prepend=height[:1]))
     return np.column_stack(
         [
             *np.sqrt([largest, middle, least, zz.clip(0)]) * 2,
@@ -103,15 +123,14 @@ def _describe(own: np.ndarray, around: np.ndarray, centres: np.ndarray, columns:
             np.log(np.float32(own_count * (VOXEL / size) ** 2)) / 2,
             np.arcsinh(height) / 2,
             np.tanh(height / BAND / 2),
-            *np.log1p([top - height, bottom.clip(0), gap]) / 2,
-            np.log(np.bincount(columns)[columns], dtype=np.float32) / 2,
+            *stacks,
             own[:, 12] / own_count * 2,
             means[12],
             means[13].clip(max=2) / 2,
             means[10] * 2,
             np.ones(len(count)),
         ]
-    ).astype(np.float32)
+    )
 
 
 def _eigenvalues(*entries: np.ndarray) -> list[np.ndarray]:

@@ -46,7 +46,7 @@ class ReadTile(NamedTuple):
     covers: np.ndarray
     """(n,) uint8."""
     heights: np.ndarray
-    """(n,) float16, above the terrain."""
+    """(n,) float16, above the terrain; 0 on the ground."""
     instances: np.ndarray
     """(n,) int32, from 1; 0 for none."""
     votes: np.ndarray
@@ -76,7 +76,8 @@ def read_tile(tile: Tile, separation: float, device: str) -> ReadTile:
     noise = (stated == len(Cover)) & ((heights < FAR_BELOW) | (heights > FAR_ABOVE))
     covers[noise] = Cover.OTHER
     instances = np.where(noise | (covers == Cover.GROUND), 0, numbers[voxels]).astype(np.int32)
-    return ReadTile(covers, heights.clip(-6e4, 6e4).astype(np.float16), instances, group_sums(probabilities, numbers))
+    heights = np.where(covers == Cover.GROUND, 0, heights.clip(0.01, 6e4)).astype(np.float16)
+    return ReadTile(covers, heights, instances, group_sums(probabilities, numbers))
 
 
 def _spacing(centres: np.ndarray, counts: np.ndarray) -> float:

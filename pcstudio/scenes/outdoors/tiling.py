@@ -13,7 +13,7 @@ from pcstudio.scenes.voxels import group_sums
 
 MARGIN = 16.0
 """Metres that a tile reads beyond its own square."""
-TILE_POINTS = 700_000
+TILE_POINTS = 500_000
 MOST_BLOCKS, FEWEST_BLOCKS = 32, 4
 """Along a tile's side, in blocks as wide as the margin."""
 _AT_ONCE, _SIDE = 1 << 22, 1 << 24
