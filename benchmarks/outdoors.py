@@ -16,6 +16,7 @@ import pcstudio
 from benchmarks.tools import SHARED, best_seconds, command
 from pcstudio.scenes import looks_like_scene
 from pcstudio.scenes.class_ids import CLASS_IDS
+from synthetic.outdoors.fixed_scenes import plantation
 
 Rows = Iterator[tuple[str, float, str]]
 DATA = SHARED / "data"
@@ -99,6 +100,21 @@ def scenes() -> Rows:
     crowns = (cloud.fields["treeID"] < 1e6) & (cloud.points[:, 2] > 2)
     hits, total = found(np.where(crowns, cloud.fields["treeID"], 0).astype(int), _split(cloud).instances * crowns, 32)
     yield f"wood from the air: of {total} model-labelled trees", hits, "found"
+    scans = [plantation(seed) for seed in range(9)]
+    counts = [found(scan.instances, pcstudio.split(scan.points, "outdoor", progress=False).instances) for scan in scans]
+    hits, total = np.sum(counts, 0)
+    yield f"generated plantations from tripods: of {total} trees", hits, "found"
+
+
+def street_with_trees() -> Rows:
+    source = SHARED / "cases/scenes/street_with_trees.laz"
+    truth = np.load(source.with_suffix(".truth.npy")).astype(int)
+    with tempfile.TemporaryDirectory() as name:
+        for times in (1, 8):
+            copies = np.concatenate([(truth + copy * truth.max()) * (truth > 0) for copy in range(times**2)])
+            split = pcstudio.split(repeated(source, Path(name, f"{times}.laz"), times), progress=False)
+            hits, total = found(copies, split.instances)
+            yield f"a generated street, {times} by {times}: of {total} objects", hits, "found"
 
 
 def detection() -> Rows:
@@ -133,5 +149,5 @@ def speed() -> Rows:
 
 def measure() -> Rows:
     if SHARED.is_dir():
-        for part in (objects, scenes, detection, speed):
+        for part in (objects, scenes, street_with_trees, detection, speed):
             yield from part()

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import block_diag
 
 import pcstudio
 from pcstudio.geometry.examples import NAMES, generate
 from pcstudio.geometry.rotation import random_rotation, stand_upright
 from pcstudio.geometry.sampling import surface_points
+from pcstudio.scenes.mlp import Mlp
 from pcstudio.scenes.outdoors.detect import LEAST_SIDE, window_features
 from scripts.fit_outdoor.cover import FITTED
 from scripts.fit_scenes import fit, save
@@ -61,6 +63,12 @@ def outdoors(meshes: Meshes, tiles: Path, rng: np.random.Generator) -> Iterator[
             site.add(name)
         points = site.scan(scanner).points
         yield from ((moved(points, heading=rng.uniform(0, 6.3)), bool(rng.random() < 0.3)) for _ in range(2))
+    for scanner in ("tripod", "tripod", "mobile") * 14:  # A forester's plot, with or without undergrowth.
+        site = Site(rng, "wood" if rng.random() < 0.4 else "field", meshes, side := rng.uniform(10, 36))
+        for _ in range(int(side**2 * rng.uniform(0.01, 0.03)) + 3):
+            site.add("tree")
+        points = site.scan(scanner).points
+        yield from ((moved(points, heading=rng.uniform(0, 6.3)), bool(rng.random() < 0.2)) for _ in range(3))
     for seed in range(FIRST_SEED, FIRST_SEED + 30):
         yield grounds.street(seed, points=20_000).points, bool(rng.random() < 0.4)
 
@@ -107,4 +115,16 @@ def fit_detector(meshes: Meshes, catalogue: Path, tiles: Path) -> None:
                 rows.append(np.r_[features, target])
     table = np.array(rows, np.float32)
     print(f"{len(table)} examples, {table[:, -1].mean():.0%} of them outdoors")
-    save("outdoors", fit(table[:, :-1], table[:, -1:], np.ones((len(table), 1)), [64, 32], epochs=500, blur=0.4))
+    save("outdoors", bagged(table[:, :-1], table[:, -1:]))
+
+
+def bagged(features: np.ndarray, targets: np.ndarray, count: int = 6) -> Mlp:
+    """The mean of several fits as one network, since with so few examples a single fit is erratic."""
+    draws = np.random.default_rng(0).integers(len(features), size=(count, len(features)))
+    fits = [
+        fit(features[rows], targets[rows], np.ones((len(rows), 1)), [48, 16], epochs=300, blur=0.4) for rows in draws
+    ]
+    first, second, last = zip(*(one.layers for one in fits), strict=True)
+    middle = np.vstack([block_diag(*(layer[:-1] for layer in second)), np.hstack([layer[-1] for layer in second])])
+    mean = np.vstack([*(layer[:-1] for layer in last), sum(layer[-1] for layer in last)]) / count
+    return Mlp([np.hstack(first), middle, mean])

@@ -1,4 +1,4 @@
-"""A fixed outdoor scene. Nothing is fitted on it."""
+"""Fixed outdoor scenes. Nothing is fitted on them."""
 
 import numpy as np
 
@@ -37,3 +37,18 @@ def yard(scanner: str) -> tuple[Scan, list[str]]:
         angles = np.linspace(-0.6, 1.1, 130), np.linspace(0, 2 * np.pi, 400)
         rays = lidar.joined([lidar.from_a_spot(np.array([x, y, 1.8]), *angles) for x, y in spots])
     return target.scan(rays, rng, 0.02, returns=3 if scanner == "air" else 1), [thing.kind for thing in things]
+
+
+def plantation(seed: int) -> Scan:
+    """Sixteen trees in rows, whose crowns touch or overlap, scanned from five tripods."""
+    rng = np.random.default_rng(seed)
+    height, form = rng.uniform(7, 22), ("round", "conifer", "bare")[seed % 3]
+    trees = [plants.tree(rng, height * rng.uniform(0.7, 1.2), form, 2500) for _ in range(16)]
+    step = 0.6 * np.mean([np.ptp(tree.parts[1].triangles[..., 0]) for tree in trees])
+    places = (np.array(list(np.ndindex(4, 4))) - 1.5 + rng.normal(0, 0.12, (16, 2))) * step
+    ground = quads([(x * 3 * step, y * 3 * step, 0) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))])
+    things = [tree.placed(np.r_[place, 0], 0) for tree, place in zip(trees, places, strict=True)]
+    angles = np.linspace(-0.6, 1.45, 170), np.linspace(0, 2 * np.pi, 500)
+    spots = ((0, 0), (-1, -1), (1, -1), (1, 1), (-1, 1))
+    rays = lidar.joined([lidar.from_a_spot(np.array([x * step, y * step, 1.6]), *angles) for x, y in spots])
+    return Target([Thing("", [Part(Cover.GROUND, ground)]), *things]).scan(rays, rng, 0.01)

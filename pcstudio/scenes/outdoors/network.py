@@ -82,7 +82,9 @@ class CoverNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         steps = list(pairwise(WIDTHS))
-        self.embed = nn.ModuleList(nn.Sequential(nn.Linear(FEATURES, w), nn.ReLU(True), nn.Linear(w, w)) for w in WIDTHS)
+        self.embed = nn.ModuleList(
+            nn.Sequential(nn.Linear(FEATURES, w), nn.ReLU(True), nn.Linear(w, w)) for w in WIDTHS
+        )
         self.pool = nn.ModuleList(nn.Linear(fine, coarse) for fine, coarse in steps)
         self.unpool = nn.ModuleList(nn.Linear(coarse, fine) for fine, coarse in steps)
         self.down, self.up = (nn.ModuleList(Exchange(width) for width in WIDTHS[skip:]) for skip in (1, 0))
