@@ -47,7 +47,8 @@ def outdoor_up(cloud: Cloud, up: Up | None = None) -> np.ndarray | None:
             odds = -np.inf if features is None else shipped("outdoors")(features[None])[0, 0]
             # Without a unit, far more files hold one object than a landscape.
             if not in_metres and odds > 1.5:
-                return None if height < STOREY_FEET and _setting(points) == "indoors" else up_vector(tried)
+                doubtful = odds < 4.5 and height < STOREY_FEET  # A canopy, too, passes for a ceiling.
+                return None if doubtful and _setting(points) == "indoors" else up_vector(tried)
             if in_metres and (odds > 0 or _setting(points) == "open"):
                 return up_vector(tried)
     return None
