@@ -7,6 +7,8 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+PYTHON = re.sub(r"(?i)pythonw(?=\.exe$)", "python", sys.executable)
+"""For child processes, which need the standard streams that Windows' windowed Python lacks."""
 TORCH_INDEX = "https://download.pytorch.org/whl"
 DEBIAN_PACKAGES = {
     "libEGL.so.1": "libegl1",
@@ -64,6 +66,14 @@ def shell_command(words: Sequence[str]) -> str:
     return " ".join(word if re.fullmatch(r"[\w\-+=:./\\]+", word) else _double_quoted(word) for word in words)
 
 
+def shell_words(command: str) -> list[str]:
+    """The reverse of `shell_command`."""
+    if sys.platform != "win32":
+        return shlex.split(command)
+    words = re.findall(r'"((?:[^"]|"")*)"|(\S+)', command)
+    return [bare or re.sub(r'(\\*)\1(?:"(")|\Z)', r"\1\2", quoted) for quoted, bare in words]
+
+
 def _double_quoted(word: str) -> str:
     """A backslash counts as an escape only before a quote."""
-    return '"' + re.sub(r'(\\*)("|$)', lambda found: 2 * found[1] + 2 * found[2], word) + '"'
+    return '"' + re.sub(r'(\\*)("|\Z)', lambda found: 2 * found[1] + 2 * found[2], word) + '"'

@@ -4,10 +4,12 @@ import hashlib
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 import venv
 from pathlib import Path
+from typing import Any
 
 if sys.version_info < (3, 11):  # noqa: UP036 (runs before anything checks the version)
     sys.exit(f"pcstudio needs Python 3.11 or newer; this is {platform.python_version()}")
@@ -15,12 +17,14 @@ if sys.version_info < (3, 11):  # noqa: UP036 (runs before anything checks the v
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from pcstudio.system import install_advice, missing_packages  # noqa: E402
+import tomllib  # noqa: E402
+
+from pcstudio.system import TORCH_INDEX, cuda_build, install_advice, missing_packages  # noqa: E402
 
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
-TORCH_INDEX = "https://download.pytorch.org/whl"
+"""The release that the tests run on. Where it has no build, any that pyproject.toml allows will do."""
 
 
 def set_up(for_tests: bool) -> None:
@@ -42,7 +46,7 @@ def set_up(for_tests: bool) -> None:
             venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     has_torch = _pip("show", "torch", quiet=True) or _install_torch()
     if not (has_torch and _pip("install", "--editable", ".[dev]" if for_tests else ".")):
-        sys.exit("The installation failed; pip's messages above say why.")
+        sys.exit("The installation failed; pip's messages above say why. docs/platforms.md lists what can install it.")
     stamp.write_text(wanted)
 
 
@@ -52,15 +56,22 @@ def _pip(*arguments: str, quiet: bool = False) -> bool:
 
 
 def _install_torch() -> bool:
-    """PyPI's build carries gigabytes of CUDA on Linux, and none on Windows."""
-    nvidia = shutil.which("nvidia-smi") and subprocess.call(["nvidia-smi", "-L"], stdout=subprocess.DEVNULL) == 0
-    if sys.platform == "linux" and not nvidia:
-        print("No NVIDIA GPU found: installing torch's CPU build.", file=sys.stderr)
-        from_own_mirror = _pip("install", f"{TORCH}+cpu", quiet=True)
-        return from_own_mirror or _pip("install", TORCH, "--index-url", f"{TORCH_INDEX}/cpu") or _pip("install", TORCH)
-    if sys.platform == "win32" and nvidia:
-        return _pip("install", TORCH, "--index-url", f"{TORCH_INDEX}/cu130")
-    return _pip("install", TORCH)
+    """PyPI's build carries gigabytes of CUDA on Linux, though not for older cards, and none on Windows."""
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    allowed = next(need for need in needs if need.startswith("torch>="))
+    build = cuda_build() or ("cpu" if sys.platform == "linux" else None)
+    if build:
+        print(f"Installing torch's {build} build.", file=sys.stderr)
+        if _pip("install", f"{TORCH}+{build}", quiet=True):  # From the user's own mirror.
+            return True
+    indexes = [("--index-url", f"{TORCH_INDEX}/{build}"), ()] if build else [()]
+    return any(_pip("install", wanted, *index) for index in indexes for wanted in (TORCH, allowed))
+
+
+def run(command: list[str | Path], **options: Any) -> int:
+    """Ctrl+C reaches the command too, which is left to save its work and end."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command, **options)
 
 
 def _install_system(packages: list[str]) -> None:

@@ -4,10 +4,13 @@ import os
 import subprocess
 import sys
 
-from environment import PYTHON, set_up
+from environment import PYTHON, run, set_up
 
 set_up(for_tests=False)
-command = [str(PYTHON), "-P", "-m", "pcstudio", *sys.argv[1:]]
-if os.name == "nt":
-    sys.exit(subprocess.call(command))
-os.execv(PYTHON, command)
+arguments = ["-P", "-m", "pcstudio", *sys.argv[1:]]
+if os.name != "nt":
+    os.execv(PYTHON, [str(PYTHON), *arguments])
+elif sys.argv[1:]:
+    sys.exit(run([PYTHON, *arguments]))
+else:  # The window needs no console, so one that a double click opened can close.
+    subprocess.Popen([PYTHON.with_name("pythonw.exe"), *arguments])

@@ -4,11 +4,11 @@ import os
 import subprocess
 import sys
 
-from environment import PYTHON, ROOT, set_up
+from environment import PYTHON, ROOT, run, set_up
 
 set_up(for_tests=True)
 # Compiling once here spares the tests' many processes from each starting to.
 subprocess.run([PYTHON, "-m", "pcstudio.models.kernels"], cwd=ROOT, check=True)
 screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"] if sys.platform == "linux" else []
 platform = {"QT_QPA_PLATFORM": "xcb"} if screen else {}
-sys.exit(subprocess.call([*screen, PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT, env=os.environ | platform))
+sys.exit(run([*screen, PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT, env=os.environ | platform))

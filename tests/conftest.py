@@ -10,6 +10,11 @@ settings.load_profile("seeded")
 SHARED = Path(os.environ.get("PCSTUDIO_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 
 
+def pytest_itemcollected(item):
+    if {"qtbot", "qapp"} & set(item.fixturenames) or "gui" in item.path.parent.parts[-2:]:
+        item.add_marker("window")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Public data, which is no part of the project."""

@@ -17,6 +17,7 @@ COMMANDS = {
     "evaluate": "Measure a model's accuracy on a data set.",
     "study": "Run one of the papers' ablations or sweeps.",
     "figures": "Save a run's or a study's figures at print size.",
+    "launcher": "Add pcstudio to the desktop's menu of programs.",
     "doctor": "Check the installation, the device and OpenGL.",
 }
 
@@ -49,6 +50,11 @@ def main() -> None:
     """The `pcstudio` command."""
     # Importing torch makes a million long-lived objects; sweeping them, on the way in and out, costs half a second.
     gc.set_threshold(200_000, 50, 100)
+    if sys.stderr is None:  # Started with no console, on Windows.
+        from pcstudio.settings.paths import cache_folder
+
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        sys.stdout = sys.stderr = (cache_folder() / "window.log").open("w", 1, "utf-8")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])

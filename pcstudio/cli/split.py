@@ -54,7 +54,7 @@ def split(
     from pcstudio.scenes.export import check_folder
     from pcstudio.tasks import split as task
 
-    files = list(scenes) if len(scenes) == 1 and not scenes[0].is_dir() else files_in(scenes)
+    files = list(scenes) if len(scenes) == 1 and scenes[0].is_file() else files_in(scenes)
     how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest, "device": device}
     saving: dict[str, Any] = {"labelled": labelled, "object_files": object_files, "reclassify": reclassify}
     if len(files) > 1 or scheduler:

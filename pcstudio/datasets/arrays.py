@@ -64,7 +64,7 @@ def list_scanobjectnn(path: Path) -> Listing | None:
 def list_arrays(path: Path) -> Listing | None:
     """One file, or a folder of files that are named for their splits."""
     if path.is_dir():
-        files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES]
+        files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES and file.name[0] != "."]
         if not files or not all(_split_of(file.stem) and _cloud_keys(file) for file in files):
             return None
     elif path.suffix.lower() in SUFFIXES:

@@ -1,5 +1,6 @@
 """Finds the files worth reading among the paths that a user gives."""
 
+import glob
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -28,11 +29,11 @@ class Found(NamedTuple):
 
 
 def find_files(paths: Iterable[str | os.PathLike[str]]) -> Found:
-    """Searches folders recursively, in order of name. Any other path is kept, to fail with its own message."""
+    """Expands wildcards and searches folders, in order of name. Any other path is kept, to fail by itself."""
     files: dict[Path, None] = {}
     skipped = 0
     visited: set[str] = set()
-    for path in map(Path, paths):
+    for path in (match for given in map(Path, paths) for match in _matches(given)):
         for file in _search(path, visited) if os.path.isdir(path) else [path]:  # noqa: PTH112 (never raises)
             if file is None:
                 skipped += 1
@@ -41,6 +42,14 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> Found:
             if len(files) > limits.MAX_FILES:
                 raise ReadError(f"{path}: more than {limits.MAX_FILES:,} files at once; open fewer folders")
     return Found(list(files), skipped)
+
+
+def _matches(path: Path) -> list[Path]:
+    """Windows' shells leave `*` and `?` to the program. Brackets are common in names, and stay as they are."""
+    if os.path.lexists(path) or not set("*?") & set(str(path)):
+        return [path]
+    found = glob.glob(str(path).replace("[", "[[]"), recursive=True)  # noqa: PTH207 (leaves hidden files out)
+    return sorted(map(Path, found)) or [path]
 
 
 def _search(folder: Path, visited: set[str]) -> Iterator[Path | None]:

@@ -1,7 +1,10 @@
 """Writing that leaves no half-made file, and names that stay inside their folder."""
 
+import errno
 import os
 import re
+import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +12,9 @@ from pathlib import Path
 from pcstudio.errors import PcstudioError
 
 NAME_BYTES = 150
+RETRY_SECONDS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+_HELD = (5, 32, 33)
+"""Windows' errors: access denied, and sharing and lock violations."""
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
@@ -24,16 +30,43 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            if target.exists():
+            if target.exists() and os.name != "nt":
                 draft.chmod(target.stat().st_mode)
-            draft.replace(target)
+            move_into_place(draft, target)
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
     except OSError as error:
         # A failed write names no file, and the draft's name would mean nothing to the user.
         if error.errno and error.filename in (None, draft, str(draft)):
             error.filename = str(path)
         raise
+
+
+def move_into_place(draft: Path, target: Path) -> None:
+    """Windows refuses while either is open elsewhere. An indexer or a virus scanner lets go in a moment."""
+    for pause in (*RETRY_SECONDS, None):
+        try:
+            draft.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _HELD:
+                raise PermissionError(error.errno, error.strerror, str(target)) from None
+        if pause:
+            time.sleep(pause)
+    raise PermissionError(
+        errno.EACCES, "it is open in another program, or read-only; close it and try again", str(target)
+    )
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Hidden, and removed afterwards. What is moved out of a `TemporaryDirectory` stays private on Windows."""
+    (folder := parent / f".{os.urandom(6).hex()}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Starts Qt and runs the window."""
 
+import ctypes
 import gc
 import locale
 import os
@@ -19,6 +20,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from pcstudio.gui.launcher import ICON
 from pcstudio.gui.viewport.opengl import request_format
 from pcstudio.gui.window import Window
 from pcstudio.workspace.session import Session
@@ -31,7 +33,10 @@ def application() -> QApplication:
     app = existing if isinstance(existing, QApplication) else QApplication(["pcstudio"])
     # Qt adopts the user's locale, under which VTK would write decimal commas into its shaders.
     locale.setlocale(locale.LC_NUMERIC, "C")
-    app.setWindowIcon(QIcon(str(Path(__file__).with_name("style") / "icon.svg")))
+    app.setWindowIcon(QIcon(str(ICON)))
+    app.setDesktopFileName("pcstudio")
+    if sys.platform == "win32":  # Or the taskbar shows Python's icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("pcstudio")
     # Every call from Qt into Python waits this long for a busy background thread to hand over.
     sys.setswitchinterval(0.0005)
     return app

@@ -1,13 +1,13 @@
 """Starts the inference process. It imports next to nothing, so that this can come before all else."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 from pcstudio.settings.paths import cache_folder
+from pcstudio.system import PYTHON
 
 # -P keeps the working directory off the import path: a folder of scans may hold a numpy.py.
-COMMAND = (sys.executable, "-P", "-m", "pcstudio.inference")
+COMMAND = (PYTHON, "-P", "-m", "pcstudio.inference")
 _LOG_LIMIT = 1 << 20
 
 

@@ -19,6 +19,7 @@ from pcstudio.monitor import HaltRequest
 from pcstudio.settings.events import Event, State
 from pcstudio.settings.job import EVENTS_FILE, FORMAT_VERSION, JOB_FILE, EvaluationJob, StudyJob
 from pcstudio.settings.paths import data_folder
+from pcstudio.system import PYTHON
 from pcstudio.training.job import TrainingJob
 
 Job = Annotated[TrainingJob | EvaluationJob | StudyJob, Field(discriminator="kind")]
@@ -114,7 +115,7 @@ class JobFolder:
         detach: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
             detach = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
-        command = [sys.executable, "-P", "-m", "pcstudio", "resume", str(self.path), "--quiet", *options]
+        command = [PYTHON, "-P", "-m", "pcstudio", "resume", str(self.path), "--quiet", *options]
         with self.log.open("ab") as log:
             child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=log, **detach)
         _children[:] = [child, *(other for other in _children if other.poll() is None)]

@@ -1,6 +1,5 @@
 """Checking what a user asks for and turning it into a job, for the commands and the forms alike."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -16,6 +15,7 @@ from pcstudio.settings.extras import require_tensorboard
 from pcstudio.settings.job import PROTOCOLS, DataUp, EvaluationJob, Protocol, Scored, StudyJob
 from pcstudio.settings.names import SHIPPED_MODELS, Unit
 from pcstudio.settings.recipe import Changes, read_recipe
+from pcstudio.system import shell_command
 from pcstudio.training.job import Start, TrainingJob
 from pcstudio.training.recipes import RECIPES, architecture_fields, plan
 from pcstudio.training.studies import find_study
@@ -161,7 +161,7 @@ def amended(job: Job, device: str | None, changes: Changes) -> Job:
         }:
             raise UsageError(f"{min(fixed)} cannot change in the middle of a run: start a new one")
         update["changes"] = {**job.changes, **changes}
-        update["command"] = f"{job.command}; {shlex.join(['pcstudio', 'resume', 'RUN', *_assignments(changes)])}"
+        update["command"] = f"{job.command}; {shell_command(['pcstudio', 'resume', 'RUN', *_assignments(changes)])}"
         plan(architecture, job.recipe, 1, update["changes"])
     return job.model_copy(update=update)
 
@@ -227,5 +227,5 @@ def _common(
     names = [name.strip() for name in classes.split(",") if name.strip()] if isinstance(classes, str) else list(classes)
     data = {"up": up, "units": units, "classes": tuple(names), "per_class": per_class}
     options = _flags(**data | {"classes": ",".join(names)}, device=device != "auto" and device, seed=seed)
-    command = legible(shlex.join(["pcstudio", *words, *options, *_assignments(changes)]))
+    command = legible(shell_command(["pcstudio", *words, *options, *_assignments(changes)]))
     return {"dataset": locate(dataset), **data, "device": device, "seed": seed, "command": command}

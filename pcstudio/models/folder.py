@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -74,7 +75,8 @@ def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
             temporary.write_bytes(content)
     for earlier in folder.glob(_tensor_file("[0-9a-f]" * len(card.checksum))):
         if earlier.name != _tensor_file(card.checksum):
-            earlier.unlink()
+            with suppress(PermissionError):  # Windows: the next save removes it.
+                earlier.unlink()
 
 
 def _tensor_file(checksum: str) -> str:

@@ -1,7 +1,6 @@
 """Carrying a job out in this process: what `train`, `evaluate`, `study` and `resume` share."""
 
 import os
-import shlex
 import shutil
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from pcstudio.monitor import Halted, Monitor
 from pcstudio.settings.events import Status
 from pcstudio.settings.job import EvaluationJob, StudyJob
 from pcstudio.settings.recipe import Changes
+from pcstudio.system import shell_command
 from pcstudio.training.job import TrainingJob
 
 
@@ -84,7 +84,9 @@ def _carry_out(folder: JobFolder, job: Job, watcher: Monitor, queue: bool) -> No
         with suppress(Halted):
             _perform(job, folder, Monitor(), queue=False)
     elif (status := work(folder, lambda own: _perform(job, folder, own, queue), watcher)) in ("paused", "cancelled"):
-        raise Unfinished(f"{status.capitalize()}. To carry on: {shlex.join(['pcstudio', 'resume', str(folder.path)])}")
+        raise Unfinished(
+            f"{status.capitalize()}. To carry on: {shell_command(['pcstudio', 'resume', str(folder.path)])}"
+        )
 
 
 def _perform(job: Job, folder: JobFolder, monitor: Monitor, queue: bool) -> Status:

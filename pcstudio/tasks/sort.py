@@ -6,14 +6,13 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 
 from pcstudio.errors import PcstudioError
 from pcstudio.formats import companions
-from pcstudio.formats.output import safe_name
+from pcstudio.formats.output import draft_folder, move_into_place, safe_name
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.prepare import _as_cloud as as_cloud
@@ -51,11 +50,11 @@ def sort_into_folders(objects: Sequence[Sortable], folder: Path, monitor: Monito
     for source, name, label in monitor.track("Sorting", objects):
         try:
             (target := folder / folders[label]).mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".", dir=target) as drafts:
+            with draft_folder(target) as drafts:
                 if isinstance(source, Path):
-                    draft = _copy(source, Path(drafts))
+                    draft = _copy(source, drafts)
                 else:
-                    draft = Path(drafts, f"{safe_name(name)}.ply")
+                    draft = drafts / f"{safe_name(name)}.ply"
                     cloud = source() if callable(source) else source
                     write_ply(draft, cloud if isinstance(cloud, Cloud) else as_cloud(cloud))
                 if (wanted := target / draft.name) not in namesakes:
@@ -98,7 +97,7 @@ class _Namesakes:
                 self._by_digest[_digest(path)] = path
             else:
                 for part in list(draft.iterdir()) if draft.is_dir() else [draft]:
-                    part.replace(path / part.relative_to(draft))
+                    move_into_place(part, path / part.relative_to(draft))
                 self._by_digest[digest] = path
                 return True
         return False

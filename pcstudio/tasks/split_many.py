@@ -1,6 +1,7 @@
 """Many scenes, or the tiles of a survey, with one inventory: on every core or on a cluster, and resumable."""
 
 import hashlib
+import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,13 +9,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
 
 from pcstudio.errors import PcstudioError, UsageError
-from pcstudio.formats.output import atomic_write, named_write_errors
+from pcstudio.formats.output import atomic_write, move_into_place, named_write_errors
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import Up, up_vector
 from pcstudio.models.card import model_stamp
@@ -192,7 +192,7 @@ def _split_piece(piece: _Piece) -> str | None:
     options, strips = piece.options, list(map(partial(_strip, piece.work), piece.neighbours))
     if piece.done:  # A worker died between finishing it and saying so.
         return None
-    draft = Path(mkdtemp(dir=piece.work), piece.folder.name)
+    draft = piece.work / os.urandom(6).hex() / piece.folder.name
     try:
         border = border_of(piece.source, strips) if strips and isinstance(piece.source, Path) else None
         whole = replace(_splitter(options).split(piece.source, Monitor(), border).whole, name=piece.folder.name)
@@ -203,7 +203,7 @@ def _split_piece(piece: _Piece) -> str | None:
                 record.write_text(measured.model_dump_json(), "utf-8")
             with suppress(FileNotFoundError):
                 piece.folder.rmdir()
-            draft.rename(piece.folder)
+            move_into_place(draft, piece.folder)
     except PcstudioError as error:
         return str(error).replace(str(draft), str(piece.folder))
     return None

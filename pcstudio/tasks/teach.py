@@ -1,6 +1,5 @@
 """A model for the user's own classes, from a few examples."""
 
-import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -21,6 +20,7 @@ from pcstudio.models.seen import merge_seen
 from pcstudio.monitor import Monitor
 from pcstudio.settings.base import legible
 from pcstudio.settings.names import DEFAULT_MODEL, SignedAxis, Unit
+from pcstudio.system import shell_command
 from pcstudio.tasks.inputs import CloudInput, ModelInput, PathLike, as_model, find_inputs, load_cloud
 from pcstudio.tasks.progress import ShowProgress, monitoring
 from pcstudio.teaching.examples import Example
@@ -96,7 +96,7 @@ def teach_with_report(
         taught = replace(listing, items=[item for item in listing.items if item.name in names])
         result.model.seen = merge_seen(result.model.seen, load_objects(taught, ("train", "validation")).signatures)
     if out is not None:
-        command = shlex.join(["pcstudio", "teach", listing.name, *(["--up", up] if up else [])]) if listing else ""
+        command = shell_command(["pcstudio", "teach", listing.name, *(["--up", up] if up else [])]) if listing else ""
         save_taught(result.model, Path(out), command)
     return result, list(read)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
+from weakref import WeakSet
 
 Rows = Iterable[Sequence[object]]
 _RETRY_SECONDS = 2.0
@@ -46,6 +47,7 @@ class Database:
         self.path = path
         self._on_error = on_error
         self._reader = self._connect()
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
         try:
             if (found := self._reader.execute("PRAGMA user_version").fetchone()[0]) > version:
                 raise NewerFormat(found)
@@ -62,7 +64,8 @@ class Database:
 
     def read(self, query: str, *parameters: object) -> Iterator[Any]:
         """Queued writes are not seen until `flush`."""
-        return self._reader.execute(query, parameters)
+        self._cursors.add(cursor := self._reader.execute(query, parameters))
+        return cursor
 
     def write(self, statement: str, rows: Rows) -> None:
         """Queues it, and returns at once."""
@@ -79,6 +82,9 @@ class Database:
         """Waits for the queued writes."""
         self._writes.put(None)
         self._writer.join()
+        # A query that was left half read keeps the file open, and Windows renames no open file.
+        for cursor in list(self._cursors):
+            cursor.close()
         self._reader.close()
 
     def _connect(self) -> sqlite3.Connection:

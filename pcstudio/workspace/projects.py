@@ -4,10 +4,10 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pcstudio.errors import UsageError
 from pcstudio.formats.folders import PROJECT_SUFFIX
+from pcstudio.formats.output import draft_folder, move_into_place
 from pcstudio.inference.client import Client
 from pcstudio.settings.paths import data_folder
 from pcstudio.workspace import cache, store
@@ -58,8 +58,8 @@ def require_new(folder: Path) -> None:
 def copy_project(original: Path, folder: Path) -> None:
     """All of it or nothing. The user's files stay where they are."""
     require_new(folder)
-    with TemporaryDirectory(prefix=".", dir=folder.parent) as drafts:
-        (draft := Path(drafts, folder.name)).mkdir()
+    with draft_folder(folder.parent) as drafts:
+        (draft := drafts / folder.name).mkdir()
         if (original / store.RECORDS).is_dir():
             shutil.copytree(original / store.RECORDS, draft / store.RECORDS)
         try:
@@ -70,4 +70,4 @@ def copy_project(original: Path, folder: Path) -> None:
             raise UsageError(f"{folder} could not be written: {error}") from None
         with closing(store.Store(draft, lambda text: None, settings_only=True)) as copy:
             copy.save_setting("location", str(folder.absolute()))
-        draft.rename(folder)
+        move_into_place(draft, folder)

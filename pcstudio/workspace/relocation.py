@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from pcstudio.inference.source import Source, digest
 from pcstudio.settings.paths import data_folder
@@ -17,13 +17,18 @@ def relocations(lost: Mapping[str, str], places: list[Path]) -> dict[str, str]:
     found: dict[str, str] = {}
     taken: set[Path] = set()
     for old, wanted in lost.items():
-        for candidate in _candidates(Path(old), folders, files):
+        for candidate in _candidates(as_stored(old), folders, files):
             # Without a digest (a data set's folder, a file never read) the name has to do.
             if candidate not in taken and candidate.exists() and (not wanted or digest(candidate) == wanted):
                 found[old] = str(candidate)
                 taken.add(candidate)
                 break
     return found
+
+
+def as_stored(path: str) -> PurePath:
+    """A path that another system may have written."""
+    return PurePosixPath(path) if path.startswith("/") else PureWindowsPath(path)
 
 
 def moved_along(path: str, old: str, new: Path) -> Path | None:
@@ -59,7 +64,7 @@ def rehomed(model: str) -> str:
     return model if Path(model).exists() else str(next((place for place in places if place.exists()), model))
 
 
-def _candidates(old: Path, folders: list[Path], files: Mapping[str, Path]) -> Iterator[Path]:
+def _candidates(old: PurePath, folders: list[Path], files: Mapping[str, Path]) -> Iterator[Path]:
     """The longest match with the old path comes first."""
     for start in range(1, len(old.parts)):
         for folder in folders:

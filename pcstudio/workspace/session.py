@@ -143,7 +143,8 @@ class Session:
             lost = (
                 e
                 for e in others
-                if e.missing or (e.source.path.rpartition(os.sep)[2] in names and not stamp_of(e.source.path))
+                if e.missing
+                or (e.source.path.replace("\\", "/").rpartition("/")[2] in names and not stamp_of(e.source.path))
             )
             return entries, found.skipped, relocations(_lost(lost), places)
 

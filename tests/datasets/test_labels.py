@@ -28,6 +28,6 @@ def test_a_set_of_nothing_but_test_objects_says_so():
 
 
 def test_folders_that_differ_in_case_are_one_class_and_that_is_said():
-    items, notes = label_by_folder(map(Path, ["Car/a.ply", "car/a.ply", "car/b.ply", "bus/a.ply"]))
+    items, notes = label_by_folder(map(Path, ["Car/c.ply", "car/a.ply", "car/b.ply", "bus/a.ply"]))
     assert [item.label for item in items] == ["car", "car", "car", "bus"]
     assert notes == ["car and Car are taken as one class, car"]

@@ -1,6 +1,5 @@
 """Asking `pcstudio train --dry-run` what a data set holds and how long a run would take."""
 
-import sys
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -8,6 +7,7 @@ from PySide6.QtCore import QObject, QProcess, Signal
 
 from pcstudio.jobs.folder import adapter
 from pcstudio.settings.events import Event
+from pcstudio.system import PYTHON
 
 
 class DryRun(QObject):
@@ -25,7 +25,7 @@ class DryRun(QObject):
         self._process = QProcess(self)
         self._process.readyReadStandardOutput.connect(self._read)
         self._process.finished.connect(self._finished)
-        self._process.start(sys.executable, ["-P", "-m", "pcstudio", *arguments, "--dry-run", "--json"])
+        self._process.start(PYTHON, ["-P", "-m", "pcstudio", *arguments, "--dry-run", "--json"])
 
     def cancel(self) -> bool:
         """Says whether there was anything to cancel."""

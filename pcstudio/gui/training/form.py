@@ -1,6 +1,5 @@
 """The form for a new run or study, beside what its data set holds."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +34,7 @@ from pcstudio.settings.extras import has_tensorboard
 from pcstudio.settings.job import StudyJob
 from pcstudio.settings.names import SHIPPED_MODELS
 from pcstudio.settings.recipe import Changes
+from pcstudio.system import shell_words
 from pcstudio.training.job import TrainingJob
 from pcstudio.training.recipes import recipe_names
 from pcstudio.training.studies import STUDIES
@@ -206,7 +206,7 @@ class TrainingForm(QWidget):
         try:
             architecture, recipe = self._job({}).plan(summary.train if summary else 1000)
             self.settings.show_defaults(recipe, architecture)
-            arguments = shlex.split(self._job(self.settings.changes()).command)[1:]
+            arguments = shell_words(self._job(self.settings.changes()).command)[1:]
         except PcstudioError as error:
             self._say(str(error), "danger")
             return

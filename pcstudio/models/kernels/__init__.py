@@ -18,6 +18,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pcstudio.settings.paths import cache_folder
+from pcstudio.system import PYTHON
 
 MODULES = ("neighbours", "pooling", "activation", "moment", "riae")
 WORTH_LOADING = 16
@@ -80,7 +81,7 @@ def marker() -> Path:
 def _compile_in_background() -> subprocess.Popen[bytes]:
     silent = subprocess.DEVNULL
     return subprocess.Popen(
-        [sys.executable, "-m", __name__],
+        [PYTHON, "-m", __name__],
         cwd=_FOLDER.parents[2],
         stdin=silent,
         stdout=silent,
