@@ -44,17 +44,22 @@ def _refit(files: list[Path], count: int, draft: str) -> tuple[str, float, str]:
 
     kernels.require()
     context, session, turns = Context(), str(count), np.arange(count) % len(files)
-    embeddings = context.model("moment").embed([np.load(file) for file in files])[turns]
-    objects = [Row(str(row), Source(str(files[turn])), None) for row, turn in enumerate(turns)]
-    Remember(session, "moment", objects, embeddings, [None] * count).handle(context)
+    answers = context.model("moment").answer([np.load(file) for file in files])
+    known = answers.embeddings[turns], answers.probabilities[turns], answers.unsure[turns]
+    objects = [Row(str(row), Source(str(files[turn])), None, model="moment") for row, turn in enumerate(turns)]
+    Remember(session, objects, *known, [None] * count).handle(context)
     labels: dict[str, str] = {}
 
     def label(more: int) -> None:
         labels.update({str(row): files[row].parent.name for row in range(len(labels) + more)})
-        Refit(session, "moment", [row.id for row in objects], labels, True, None, draft).handle(context)
+        Refit(session, [row.id for row in objects], labels, [], True, True, None, draft).handle(context)
 
     label(len(files) - 3)
-    return f"A 50th label: head refitted and {count:,} objects answered", 1000 * best_seconds(partial(label, 1)), "ms"
+    return (
+        f"A 50th label: moment corrected and {count:,} objects answered",
+        1000 * best_seconds(partial(label, 1)),
+        "ms",
+    )
 
 
 def _clusters(count: int, width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -280,7 +280,7 @@ def _save_workspace(home: Path, file: Path, count: int) -> None:
     for number in range(1, count):
         os.link(original, scans / f"{number}.npy")
     client, readings = Client(), []
-    client.send(Classify("moment", [Row("", Source(str(original)), None)]), readings.extend)
+    client.send(Classify([Row("", Source(str(original)), None, model="moment")]), readings.extend)
     while client.busy:
         client.pump()
         time.sleep(0.01)

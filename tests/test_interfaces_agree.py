@@ -77,12 +77,12 @@ def test_teach(studio, drop, wait, tmp_path, capsys, monkeypatch):
     wait(lambda: bar.teaching.fit)
     bar.outputs.save()
     wait((tmp_path / "window" / "card.json").exists)
-    assert run(["teach", str(data), "--out", str(tmp_path / "cli"), "--up", "z", "--units", "mm"]) == 0
+    assert run(["teach", str(data), "--out", str(tmp_path / "cli"), "--up=z", "--units=mm", "--keep-classes"]) == 0
 
-    taught = pcstudio.teach(data, up="z", units="mm")
+    taught = pcstudio.teach(data, up="z", units="mm", keep_classes=True)
     results = pcstudio.classify(data, taught, up="z", units="mm")
     (loose,) = (one for one in results if one.file.endswith("loose.ply"))
-    assert (taught.classes, taught.card.teaching.size, loose.label) == (["flask", "seat", "toy"], True, "seat")
+    assert (taught.classes[40:], taught.card.taught_size, loose.label) == (["flask", "seat", "toy"], True, "seat")
     for model in ("window", "cli"):
         options = "--model", tmp_path / model, "--up", "z", "--units", "mm"
         assert on_command_line(capsys, data, *options) == answers(in_python(results))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Device, Flag, Units, UpAxis
+from pcstudio.cli.options import Device, Flag, Units, UpAxis, Without, names_in
 from pcstudio.cli.per_file import Record, files_in, print_record
 from pcstudio.settings.names import DEFAULT_MODEL
 
@@ -14,6 +14,7 @@ def classify(
     model: str = DEFAULT_MODEL,
     up: UpAxis = None,
     units: Units = None,
+    without: Without = "",
     csv: Path | None = None,
     embeddings: Path | None = None,
     sort_into: Path | None = None,
@@ -56,7 +57,8 @@ def classify(
     results, failures = Classifications(model=model), []
     # On a terminal the lines are their own progress.
     with monitoring(not sys.stdout.isatty()) as monitor:
-        for result in classify_each(files, load_model(model, device_for(len(files), device)), up, units, monitor):
+        loaded = load_model(model, device_for(len(files), device)).without(names_in(without))
+        for result in classify_each(files, loaded, up, units, monitor):
             print_record(result.as_dict(), as_json, _describe)
             sys.stdout.flush()
             result.embedding = result.embedding if embeddings else None

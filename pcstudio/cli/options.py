@@ -21,6 +21,9 @@ PerClass = Annotated[
 Recipe = Annotated[
     str | None, Parameter(help="tuned (the default), paper, long, fine-tune, or a JSON file of settings.")
 ]
+Without = Annotated[
+    str, Parameter(help="Classes that cannot occur, and so are never answered: a,b,c.", show_default=False)
+]
 Epochs = Annotated[int | None, Parameter(help="Passes over the training objects.")]
 Assignments = Annotated[
     tuple[str, ...],
@@ -29,6 +32,11 @@ Assignments = Annotated[
 TensorBoard = Annotated[Flag, Parameter(help="Also write the curves as TensorBoard events.")]
 Queue = Annotated[bool, Parameter(help="Wait for other jobs on the same device.")]
 Quiet = Annotated[Flag, Parameter(help="Show no progress.")]
+
+
+def names_in(listed: str) -> list[str]:
+    """Of an option such as `--without a,b`."""
+    return [name.strip() for name in listed.split(",") if name.strip()]
 
 
 def changes_of(assignments: tuple[str, ...], epochs: int | None) -> dict[str, Any]:

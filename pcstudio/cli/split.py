@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from pcstudio.cli.options import Device, Flag, Units, UpAxis
+from pcstudio.cli.options import Device, Flag, Units, UpAxis, Without, names_in
 from pcstudio.cli.per_file import files_in
 
 
@@ -18,6 +18,8 @@ def split(
     model: str | None = None,
     separation: int = 5,
     smallest: int = 5,
+    without: Without = "",
+    use_labels: Flag = False,
     labelled: Path | None = None,
     reclassify: Flag = False,
     object_files: Annotated[bool | None, Parameter(show_default=False)] = None,
@@ -31,8 +33,8 @@ def split(
     scenes
         Scans, or folders to search.
     out
-        The folder for a file an object, the inventory and instances.npy; with several scenes, a subfolder each and one
-        inventory of them all. Nothing in it is overwritten.
+        The folder for a file an object, the inventory, its report and instances.npy; with several scenes, a subfolder
+        each and one inventory of them all. Nothing in it is overwritten.
     up
         The axis that points up. Found from the scene if not given.
     model
@@ -41,6 +43,8 @@ def split(
         From 1 to 9: how readily touching things are parted.
     smallest
         From 1 to 9: how large a thing must be to count as an object.
+    use_labels
+        Take the objects and classes that the file's own fields mark, such as instance and label.
     labelled
         Also write the whole scene, with each point's object and class, to this new .las, .laz or .ply file; with
         several scenes, to a file of this name in each subfolder.
@@ -56,6 +60,7 @@ def split(
 
     files = list(scenes) if len(scenes) == 1 and scenes[0].is_file() else files_in(scenes)
     how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest, "device": device}
+    how |= {"without": names_in(without), "use_labels": use_labels}
     saving: dict[str, Any] = {"labelled": labelled, "object_files": object_files, "reclassify": reclassify}
     if len(files) > 1 or scheduler:
         from pcstudio.tasks.split_many import split_many
@@ -70,7 +75,7 @@ def split(
     result = task.split(files[0], model, **how)
     result.save(out, **saving)
     for one in (one for one in result.objects if (out / one.file_name).exists()):
-        answer = f"{one.label}  {one.confidence:.0%}" if one.label else "no class"
+        answer = f"{one.label}  {one.confidence:.0%}" if one.confidence is not None else one.label or "no class"
         print(f"{out / one.file_name}  {answer}{'  unsure' * one.unsure}")
     direction = ", ".join(f"{value + 0:.3g}" for value in result.up.round(3))
     unit = "the unit is unknown (--units states it)" if result.unit == "unknown" else f"sizes are in {result.unit}"

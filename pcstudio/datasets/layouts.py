@@ -7,6 +7,7 @@ from pcstudio.datasets.arrays import list_arrays, list_modelnet, list_scanobject
 from pcstudio.datasets.demo import list_demo
 from pcstudio.datasets.folders import list_folder, list_resampled
 from pcstudio.datasets.listing import Listing
+from pcstudio.datasets.marked import list_marked
 from pcstudio.datasets.subset import subset
 from pcstudio.errors import ReadError
 from pcstudio.settings.base import legible
@@ -64,4 +65,7 @@ def _recognise(path: Path, labelled: bool) -> Listing:
         raise ReadError(f"{path} cannot be read: {error.strerror}") from error
     if path.is_dir():
         return list_folder(path, labelled)
-    raise ReadError(f"{path} is not a data set: give a folder of objects, or an HDF5 or NPZ file of clouds and labels")
+    if listing := list_marked(path):
+        return listing
+    kinds = "a folder of objects, an HDF5 or NPZ file of clouds and labels, or a cloud with labelled points"
+    raise ReadError(f"{path} is not a data set: give {kinds}")

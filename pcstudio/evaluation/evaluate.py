@@ -149,7 +149,7 @@ def _scored_objects(
         if seen is not None and seen.any():
             scored &= ~seen
             notes.append(f"{seen.sum()} objects left out, since {candidate.name} learned from them.")
-            if split == "all" and not candidate.model.card.teaching:
+            if split == "all" and not candidate.model.card.taught:
                 notes.append(f"With no test split, the rest include those that chose {candidate.name}'s epoch.")
         elif split != "test" and seen is None:
             notes.append(f"These are not test objects: {candidate.name} may have learned from some of them.")

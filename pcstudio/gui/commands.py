@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui import theme
 from pcstudio.gui.help import show_help
+from pcstudio.gui.manual import Manual
 from pcstudio.gui.side.labels import KEYS, Labels
 from pcstudio.gui.side.panel import SidePanel
 from pcstudio.gui.stage.panel import StagePanel
@@ -38,6 +39,7 @@ def add_file_commands(studio: Studio, pickers: dict[str, QWidget]) -> None:
     for title, picker in pickers.items():
         bar.insertWidget(end, frame(row(label(title, "muted"), picker), margins=(5, 0, 5, 0)))
     bar.insertSeparator(end)
+    menus.add(menus.help, "Manual", lambda: Manual(studio.window).show(), "Shift+F1")
     menus.add(menus.help, "Mouse and keys", lambda: show_help(studio.window), "F1")
     menus.add(menus.help, "About", lambda: studio.notify(f"pcstudio {version('pcstudio')}"))
 

@@ -16,7 +16,8 @@ from pcstudio.gui.status import ProgressItem, Status
 from pcstudio.gui.viewport.controller import ViewportController
 from pcstudio.gui.viewport.opengl import graphics
 from pcstudio.gui.widgets import Callback, claim_drops
-from pcstudio.settings.paths import RESOURCES
+from pcstudio.inference.source import Source
+from pcstudio.settings.paths import EXAMPLE_SCENES, EXAMPLES
 from pcstudio.workspace.inspection import Inspection
 from pcstudio.workspace.models import offer_model
 from pcstudio.workspace.session import Session
@@ -33,6 +34,7 @@ class Studio:
         self.closing: Signal[[]] = Signal()
         self.project_requested: Signal[[Path]] = Signal()
         self.split_requested: Signal[[]] = Signal()
+        self.own_labels_requested: Signal[[]] = Signal()
         self.focus_released: Signal[[]] = Signal()
         """The keyboard is to go back to the table, so that the one-letter keys and the arrows work again."""
         self.models_changed: Signal[[]] = Signal()
@@ -95,7 +97,13 @@ class Studio:
             self.session.open([folder])
 
     def open_examples(self) -> None:
-        self.session.open([RESOURCES / "examples"])
+        def split_room() -> None:
+            if room := self.workspace.find(Source(str(EXAMPLE_SCENES / "room.laz"))):
+                self.workspace.select([room.id])
+                self.split_requested.emit()
+
+        self.session.open([EXAMPLES, EXAMPLE_SCENES])
+        self.notify("The last two are scenes, which split into an inventory.", action=("Split the room", split_room))
         self.focus_released.emit()
 
     def find_folder(self) -> None:

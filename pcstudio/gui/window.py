@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from pcstudio.gui import commands, embedding, evaluation, theme, training
+from pcstudio.gui.class_switches import ClassSwitches
 from pcstudio.gui.exports import Exports
 from pcstudio.gui.pickers import ModelPicker, ReadingPicker
 from pcstudio.gui.projects import ProjectCommands
@@ -21,7 +22,7 @@ from pcstudio.gui.studio import Studio
 from pcstudio.gui.table.panel import TablePanel
 from pcstudio.gui.teach.bar import TeachBar
 from pcstudio.gui.viewport.opengl import graphics
-from pcstudio.gui.widgets import Callback, claim_drops
+from pcstudio.gui.widgets import Callback, claim_drops, frame, row
 from pcstudio.settings.names import SIGNED_AXES, UNITS
 from pcstudio.workspace.projects import first_project, is_project, title_of
 from pcstudio.workspace.session import Session
@@ -73,13 +74,13 @@ class Window(QMainWindow):
         self.stage = StagePanel(studio, self.exports.screenshot)
         self.side = SidePanel(studio, lambda: self.objects.table.step(1))
         self.model_picker = ModelPicker(studio)
+        self.class_switches = ClassSwitches(studio)
         self.up_picker = ReadingPicker(studio, "up", SIGNED_AXES, studio.workspace.set_up)
         self.unit_picker = ReadingPicker(studio, "unit", UNITS, studio.workspace.set_unit)
         self._lay_out()
         self.projects = ProjectCommands(studio)
-        commands.add_file_commands(
-            studio, {"Model": self.model_picker, "Up": self.up_picker, "Units": self.unit_picker}
-        )
+        model = frame(row(self.model_picker, self.class_switches.button, spacing=2))
+        commands.add_file_commands(studio, {"Model": model, "Up": self.up_picker, "Units": self.unit_picker})
         commands.add_edit_commands(studio, self.objects, self.side.labels)
         commands.add_view_commands(studio, self.stage, self.side)
         self.teach_bar, self.scene_tools = TeachBar(studio), SceneTools(studio)

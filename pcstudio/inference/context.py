@@ -100,11 +100,15 @@ class Context:
         """Lets more urgent requests run, and raises if this one was cancelled."""
         self.monitor = Monitor(report, request=check)
 
-    def model(self, name: str) -> "Model":
-        """Loaded again once its weights have changed."""
+    def model(self, name: str, without: tuple[str, ...] = ()) -> "Model":
+        """Loaded again once its weights have changed. It answers none of `without`, unless it has no other class."""
         from pcstudio.models.folder import load_model
 
-        return self._caches.models.get((name, model_stamp(name), self.device), lambda: load_model(name, self.device))
+        model = self._caches.models.get((name, model_stamp(name), self.device), lambda: load_model(name, self.device))
+        off = tuple(one for one in without if one in model.card.classes)
+        if not off or {*off, *model.card.switched_off} == set(model.classes):
+            return model
+        return self._caches.others.get((model, off), lambda: model.without(off))
 
     def original(self, source: Source) -> Cloud:
         """As its file holds it."""

@@ -63,7 +63,9 @@ class Row(Message):
     name: str = ""
     label: str = ""
     model: str = ""
-    """Where given, it names the object in the picked model's stead. The embedding is still the picked model's."""
+    """The one that names and embeds it."""
+    without: tuple[str, ...] = ()
+    """Classes that cannot occur."""
 
 
 class Readiness(Message):
@@ -77,12 +79,19 @@ class Readiness(Message):
     """Why no GPU is used, though there is one."""
 
 
+class Output(Message):
+    """A model's result for an object, with all that teaching builds on."""
+
+    result: Result
+    embedding: np.ndarray
+    probabilities: np.ndarray
+
+
 class Classified(Message):
     """All that the table keeps of an object that could be read."""
 
     facts: Facts
-    result: Result
-    embedding: np.ndarray
+    output: Output
     thumbnail: bytes
 
 
@@ -182,6 +191,8 @@ class FitSummary(Message):
 
     examples: int
     classes: list[str]
+    taught: int
+    """How many of the classes have examples."""
     size: bool
     up: bool
     accuracies: list[tuple[bool, bool, float | None]]
@@ -198,6 +209,8 @@ class Refitted(Message):
     """A fit and its answers: for each id, its best classes' numbers and their probabilities."""
 
     fit: FitSummary
+    draft: str
+    """The folder of a model that gives these answers."""
     ids: list[str]
     best: np.ndarray
     probabilities: np.ndarray
@@ -227,6 +240,8 @@ class Parts(Message):
     records: dict[str, str]
     model: str
     """The shipped one that names this kind of scene's objects."""
+    labels: list[str]
+    """The file's own for each record, where it marks the objects itself."""
 
 
 class CutOut(Message):

@@ -33,7 +33,6 @@ class WarmUp(Request[replies.Readiness], module="classify"):
 class Classify(Request[list[replies.RowReading]], module="classify"):
     """Reads and classifies rows. The readings come in parts."""
 
-    model: str
     rows: list[Row]
 
 
@@ -166,26 +165,31 @@ class Teach(Request[R], module="teach"):
     """A step of a teaching session. The process keeps the newest session's objects, so a refit sends only labels."""
 
     session: str
-    model: str
 
 
 class Remember(Teach[None]):
-    """Adds objects to the session, or replaces them."""
+    """Adds objects that one model has answered to the session, or replaces them."""
 
     rows: list[Row]
     embeddings: np.ndarray
+    probabilities: np.ndarray
+    unsure: np.ndarray
     told: list[Direction | None]
     """The up direction that each embedding was made under."""
 
 
-class Refit(Teach[replies.Refitted | None]):
-    """Answers for `ids`, from a model that is also saved in `draft`. None where the objects must be sent again."""
+class Refit(Teach[dict[str, replies.Refitted] | None]):
+    """Answers for `ids`, by the model that they build on. None where the objects must be sent again."""
 
     ids: list[str]
     labels: dict[str, str]
+    discarded: list[Row]
+    """Examples of what is not an object."""
+    keep_classes: bool
     size: bool | None
     up: bool | None
-    draft: str
+    drafts: str
+    """The folder that each fitted model is saved under."""
 
 
 class FindGroups(Teach[list[list[str]]]):
@@ -229,7 +233,8 @@ class SplitIntoParts(SceneRequest[replies.Parts]):
     """Splits the scene into records in `folder`, which take the place of the `old` ones."""
 
     up: SignedAxis | None
-    controls: Controls
+    controls: Controls | None
+    """None takes the objects that the file marks itself."""
     folder: str
     old: list[str]
 
@@ -270,7 +275,7 @@ class Reshape(PartsRequest[dict[str, str]]):
     adding: bool
 
 
-SceneExport = Literal["objects", "labelled", "inventory", "counts"]
+SceneExport = Literal["objects", "labelled", "tables", "inventory", "counts", "footprints", "report"]
 
 
 class NamedPart(Message):
@@ -292,8 +297,10 @@ class NamedScene(Message):
 
 
 class ExportScenes(Request[None], module="scenes", threaded=True):
-    """Writes a folder of the objects, one scene with its labels, or a table of all the scenes' objects or classes."""
+    """Writes a folder of all tables, with or without the objects; one scene with its labels; or one of the tables."""
 
     what: SceneExport
     path: str
     scenes: list[NamedScene]
+    colors: dict[str, str]
+    """Of the classes, for the report."""

@@ -65,7 +65,7 @@ def training_job(
     job.plan(1)
     for teacher in teachers:
         card = read_card(teacher)
-        if card.teaching or card.architecture.kind != job.architecture.kind or not card.traits.distils:
+        if card.taught or card.architecture.kind != job.architecture.kind or not card.traits.distils:
             able = " or ".join(name for name, architecture in ARCHITECTURES.items() if architecture.traits.distils)
             raise UsageError(
                 f"{teacher} cannot be a teacher: it must be a trained {able}, as must the model it teaches"

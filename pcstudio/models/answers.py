@@ -33,10 +33,12 @@ class Answers(NamedTuple):
     embeddings: np.ndarray
     ups: np.ndarray | None
     """(n, 3): which way is up in each cloud's own frame, from a network that predicts it."""
+    possible: int = TOP
+    """How many classes are not switched off, where that is fewer than TOP."""
 
     def ranking(self) -> tuple[np.ndarray, np.ndarray]:
         """The (n, TOP) best classes' numbers, and their probabilities."""
-        best = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :TOP]
+        best = np.argsort(-self.probabilities, axis=1, kind="stable")[:, : min(TOP, self.possible)]
         return best, np.take_along_axis(self.probabilities, best, 1)
 
     def predictions(self) -> list[Prediction]:

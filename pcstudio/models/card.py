@@ -72,6 +72,18 @@ class Teaching(Settings):
     """Class-mean accuracy with each example left out in turn."""
 
 
+class Corrected(Settings):
+    """One round of labels that was added to a model."""
+
+    base: str
+    """The model's name before."""
+    examples: int
+    size: bool
+    """Whether real size counts, as for `Teaching`."""
+    cross_validated: float | None = None
+    """Class-mean accuracy with each example left out in turn."""
+
+
 class ModelCard(Settings):
     """What a model is, knows and learned from."""
 
@@ -88,6 +100,10 @@ class ModelCard(Settings):
     """Whether a cloud with no known up axis is first stood on the direction that `up_predictor_for` predicts."""
     training: Provenance = Provenance()
     teaching: Teaching | None = None
+    corrections: tuple[Corrected, ...] = ()
+    """In the order that they apply. Each appends its new classes to `classes`."""
+    switched_off: tuple[str, ...] = ()
+    """Classes that it never answers."""
     scores: dict[str, Score] = Field(default_factory=dict)
     """Test results by protocol."""
     checksum: str = Field("", pattern="^[0-9a-f]*$")
@@ -97,6 +113,16 @@ class ModelCard(Settings):
     def traits(self) -> Traits:
         """Those of its architecture."""
         return self.architecture.traits
+
+    @property
+    def taught(self) -> bool:
+        """Whether a user's examples, and not the network alone, give its answers."""
+        return bool(self.teaching or self.corrections)
+
+    @property
+    def taught_size(self) -> bool:
+        """Whether the real size of those examples counts."""
+        return any(step and step.size for step in (self.teaching, *self.corrections))
 
     @property
     def invariant(self) -> bool:

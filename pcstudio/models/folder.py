@@ -15,6 +15,7 @@ from safetensors.torch import load, save
 from pcstudio.errors import ModelError
 from pcstudio.formats.output import atomic_write
 from pcstudio.models.card import CARD_FILE, FORMAT_VERSION, model_folder, read_card, up_predictor_for
+from pcstudio.models.correction import Correction
 from pcstudio.models.device import pick_device
 from pcstudio.models.head import LinearHead, TaughtHead
 from pcstudio.models.model import Model
@@ -47,11 +48,13 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL, device: str | torc
         network.load_state_dict(weights)
         head = (TaughtHead if card.teaching else LinearHead)(**arrays("head")) if part("head") else None
         novelty = Novelty(**arrays("novelty")) if part("novelty") else None
+        corrections = tuple(Correction(**arrays(f"correction{at}")) for at in range(len(card.corrections)))
     except (RuntimeError, TypeError) as error:
         raise ModelError(f"{folder} is damaged: its tensors do not fit the architecture on its card") from error
-    if (outputs := head.outputs if head else classes) != len(card.classes):
+    if (outputs := corrections[-1].outputs if corrections else head.outputs if head else classes) != len(card.classes):
         raise ModelError(f"{folder} is damaged: its card names {len(card.classes)} classes for {outputs} outputs")
     loaded = Model(card, network.to(pick_device(device)).eval(), head, novelty, load_seen(folder))
+    loaded.corrections = corrections
     loaded.source = model if isinstance(model, str) and model in SHIPPED_MODELS else str(folder.resolve())
     if card.finds_up:
         loaded.up_predictor = cache(lambda: load_model(up_predictor_for(DEFAULT_MODEL), device))
@@ -61,7 +64,8 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_MODEL, device: str | torc
 def save_model(model: Model, folder: str | os.PathLike[str]) -> None:
     """Replaces the model in `folder`. The card names its tensors and goes last, so a crash leaves a whole model."""
     tensors = {f"network.{key}": value for key, value in model.network.state_dict().items()}
-    for name, part in (("head", model.head), ("novelty", model.novelty)):
+    corrections = ((f"correction{at}", one) for at, one in enumerate(model.corrections))
+    for name, part in (("head", model.head), ("novelty", model.novelty), *corrections):
         if part:
             tensors |= {f"{name}.{field.name}": torch.tensor(getattr(part, field.name)) for field in fields(part)}
     data = save({key: _smallest_exact(value.cpu().contiguous()) for key, value in tensors.items()})

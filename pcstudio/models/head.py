@@ -53,16 +53,11 @@ class TaughtHead:
 
     def likeness(self, embeddings: np.ndarray, measures: np.ndarray) -> np.ndarray:
         """(n, m)."""
-        likeness = np.exp(SHAPE_SHARPNESS * (self.directions(embeddings) @ self.examples.T - 1))
+        cosines = directions(embeddings, self.mean, self.spread) @ self.examples.T
+        likeness = np.exp(SHAPE_SHARPNESS * (cosines - 1))
         if self.mix.shape[1]:
-            own, theirs = measures.astype(float) @ self.mix, self.example_measures.astype(float) @ self.mix
-            squares = np.square(own).sum(1)[:, None] + np.square(theirs).sum(1) - 2 * own @ theirs.T
-            likeness += MEASURE_WEIGHT * np.exp(-np.sqrt(squares.clip(0), dtype=np.float32))
+            likeness += MEASURE_WEIGHT * size_likeness(measures, self.example_measures, self.mix)
         return likeness
-
-    def directions(self, embeddings: np.ndarray) -> np.ndarray:
-        z = (embeddings - self.mean) / self.spread
-        return z / np.sqrt(np.einsum("nd,nd->n", z, z) + 1e-6)[:, None]
 
     def out_of_scale(self, measures: np.ndarray) -> np.ndarray:
         """Where size counts: far larger or smaller than every example, as a file in other units is."""
@@ -72,3 +67,16 @@ class TaughtHead:
 
 
 Head = LinearHead | TaughtHead
+
+
+def directions(embeddings: np.ndarray, mean: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Standardised, and of unit length."""
+    z = (embeddings - mean) / spread
+    return z / np.sqrt(np.einsum("nd,nd->n", z, z) + 1e-6)[:, None]
+
+
+def size_likeness(measures: np.ndarray, others: np.ndarray, mix: np.ndarray) -> np.ndarray:
+    """(n, m), from 0 to 1."""
+    own, theirs = measures.astype(float) @ mix, others.astype(float) @ mix
+    squares = np.square(own).sum(1)[:, None] + np.square(theirs).sum(1) - 2 * own @ theirs.T
+    return np.exp(-np.sqrt(squares.clip(0), dtype=np.float32))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from pcstudio.errors import ModelError
+from pcstudio.errors import ModelError, UsageError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.filling import filled
 from pcstudio.geometry.measures import COUNT, RADIUS, measure
@@ -19,6 +19,7 @@ from pcstudio.models import kernels
 from pcstudio.models.answers import Answers, Prediction
 from pcstudio.models.batching import joined, run_network
 from pcstudio.models.card import ModelCard
+from pcstudio.models.correction import Correction, blend
 from pcstudio.models.head import Head, TaughtHead
 from pcstudio.models.network import Batch, Network, NetworkOutput
 from pcstudio.models.novelty import LEAST_SURE, Novelty, softmax
@@ -28,6 +29,9 @@ from pcstudio.models.parallel import parallel_map
 from pcstudio.models.true_size.inputs import place_row, radius_in_metres
 
 CLOUDS_A_ROUND = 512
+RULED_OUT = 0.1
+"""An object is unsure if the classes that are switched on had no more of its probability than this."""
+_NO_CHANCE = np.float32(-1e4)
 
 CloudLike = Cloud | PreparedCloud | OrientedCloud | ArrayLike
 
@@ -47,6 +51,8 @@ class Model:
     """Signatures of the objects that it, or a model that it was built on, learned from; None if not recorded."""
     up_predictor: "Callable[[], Model] | None" = None
     """Loads the model that stands clouds up for this one."""
+    corrections: tuple[Correction, ...] = ()
+    """One for each that its card lists."""
     source: str | None = field(default=None, init=False)
     """The name or folder that it was loaded from."""
 
@@ -63,6 +69,16 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {self.card.name!r}: {len(self.classes)} classes, on {self.device}>"
 
+    def without(self, classes: str | Iterable[str]) -> "Model":
+        """The same model, which never answers these classes: for those that cannot occur."""
+        names = {classes} if isinstance(classes, str) else set(classes)
+        if unknown := names - set(self.classes):
+            raise UsageError(f"{self.card.name} has no class {min(unknown)!r}; it has {', '.join(self.classes)}")
+        off = tuple(name for name in self.classes if name in names or name in self.card.switched_off)
+        if names and len(off) == len(self.classes):
+            raise UsageError(f"every class of {self.card.name} would be switched off; leave at least one")
+        return replace(self, card=self.card.model_copy(update={"switched_off": off})) if names else self
+
     def predict(self, clouds: Iterable[CloudLike], up: Up | None = None) -> list[Prediction]:
         """A prediction a cloud."""
         self.require_classes()
@@ -76,21 +92,23 @@ class Model:
         """Probabilities, embeddings and up directions from one pass. No cloud's answer depends on the others."""
         clouds = _listed(clouds)
         measures = np.zeros((len(clouds), COUNT), np.float32)
-        if self.card.teaching and (self.card.teaching.size or self.card.up):
+        if self.card.taught_size or (self.card.teaching and self.card.up):
             clouds = oriented = self._oriented(clouds, up)
             for row, one in zip(measures, oriented, strict=True):
                 row[:] = measure(one.cloud, one.up)
-                if not self.card.teaching.in_metres:
+                if self.card.teaching and not self.card.teaching.in_metres:
                     row[RADIUS] -= np.log(one.cloud.metres_per_file_unit)
         return self.answer_from(self._forward(clouds, up), measures)
 
     def answer_from(self, output: NetworkOutput[np.ndarray], measures: np.ndarray) -> Answers:
-        """The part of `answer` that follows the network. Only a taught head reads the measures."""
+        """The part of `answer` that follows the network. Only what was taught reads the measures."""
         scores, embeddings, ups = output
         if self.head:
             scores = self.head.scores(embeddings, measures)
         if scores is None:
             return Answers((), embeddings[:, :0], embeddings[:, :0], np.ones(len(embeddings), bool), embeddings, ups)
+        if self.card.switched_off:
+            scores, ruled_out = self._restricted(scores)
         if self.novelty:
             probabilities, unsure = self.novelty.judge(embeddings, scores)
         else:
@@ -98,7 +116,21 @@ class Model:
             unsure = probabilities.max(1) < LEAST_SURE
         if isinstance(self.head, TaughtHead):
             unsure |= self.head.out_of_scale(measures)
-        return Answers(self.card.classes, scores, probabilities, unsure, embeddings, ups)
+        if self.card.switched_off:
+            unsure |= ruled_out
+        answers = Answers(self.card.classes, scores, probabilities, unsure, embeddings, ups)
+        return self.corrected(answers, measures, self.corrections)
+
+    def corrected(self, answers: Answers, measures: np.ndarray, corrections: Sequence[Correction]) -> Answers:
+        """The last part of `answer`: applies those of its corrections that these answers still lack."""
+        for correction in corrections:
+            answers = blend(answers, correction.shares(answers.embeddings, measures))
+            if (off := np.isin(self.classes[: correction.outputs], self.card.switched_off)).any():
+                left = answers.probabilities @ ~off
+                probabilities = answers.probabilities * ~off / left[:, None]
+                scores, unsure = np.where(off, _NO_CHANCE, answers.scores), answers.unsure | (left < RULED_OUT)
+                answers = answers._replace(scores=scores, probabilities=probabilities, unsure=unsure)
+        return answers._replace(classes=self.card.classes, possible=len(self.classes) - len(self.card.switched_off))
 
     def require_classes(self) -> None:
         """Raises ModelError for an auto-encoder that has none."""
@@ -141,6 +173,12 @@ class Model:
             for tell in (radius_in_metres, place_row)
         )
         return batch._replace(radii=torch.from_numpy(radii), places=torch.from_numpy(places))
+
+    def _restricted(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With no chance for a class that is switched off; and which objects had hardly any other."""
+        off = np.isin(self.classes[: scores.shape[1]], self.card.switched_off)
+        left = softmax(scores / (self.novelty.temperature if self.novelty else 1)) @ ~off
+        return np.where(off, _NO_CHANCE, scores), left < RULED_OUT
 
     def _oriented(self, clouds: Sequence[CloudLike], up: Up | None) -> list[OrientedCloud]:
         raw: list[Any] = [cloud for cloud in clouds if not isinstance(cloud, PreparedCloud | OrientedCloud)]

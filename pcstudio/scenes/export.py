@@ -1,7 +1,7 @@
 """Exports of a split scene: a file an object, and the whole scene with a class for each point."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from pcstudio.scenes.inventory import Inventory, Measured
 from pcstudio.scenes.split_scene import SplitScene, spare
 
 INSTANCES, INVENTORY, COUNTS = "instances.npy", "inventory.csv", "counts.csv"
-FOOTPRINTS = "inventory.gpkg"
-TABLES = (INVENTORY, COUNTS, FOOTPRINTS)
+FOOTPRINTS, REPORT = "inventory.gpkg", "report.html"
+TABLES = (INVENTORY, COUNTS, FOOTPRINTS, REPORT)
 MOST_OBJECT_FILES = 2000
 LAS_SUFFIXES = (".las", ".laz")
 
@@ -28,6 +28,7 @@ def save(
     *,
     object_files: bool | None = None,
     reclassify: bool = False,
+    colors: Mapping[str, str] | None = None,
 ) -> Measured:
     """The tables, instances.npy, a file an object and, if it is named, the labelled scene.
 
@@ -44,7 +45,7 @@ def save(
             notes = [f"class {one.label}{', unsure' * one.unsure}"] * bool(one.label)
             with named_write_errors(path := folder / one.file_name):
                 write_ply(path, whole.scene.part(one.indices, in_lengths=False), comments=notes)
-        save_tables(Inventory(measured), folder)
+        save_tables(Inventory(measured), folder, colors)
         with named_write_errors(folder / INSTANCES), atomic_write(folder / INSTANCES) as draft:
             np.save(draft, whole.scene.per_record(whole.instances()))
         if labelled:
@@ -52,10 +53,11 @@ def save(
     return measured
 
 
-def save_tables(inventory: Inventory, folder: Path) -> None:
-    """The inventory, its counts per class and, outdoors, its footprints."""
+def save_tables(inventory: Inventory, folder: Path, colors: Mapping[str, str] | None = None) -> None:
+    """The inventory, its counts per class, the report in these class colours and, outdoors, its footprints."""
     inventory.write(folder / INVENTORY)
     inventory.write_counts(folder / COUNTS)
+    inventory.write_report(folder / REPORT, colors)
     if inventory.has_footprints:
         inventory.write_footprints(folder / FOOTPRINTS)
 

@@ -1,16 +1,18 @@
 """The tables of one split scene or several: a row an object, and a row a class."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from pcstudio.formats.output import named_write_errors
+from pcstudio.formats.output import atomic_write, named_write_errors
 from pcstudio.formats.table import write_csv
 from pcstudio.scenes.boxes import Box, upright_box
+from pcstudio.scenes.plan import Plan, plans_of
+from pcstudio.scenes.report import Listed, ReportedScene, report
 from pcstudio.scenes.split_scene import SplitScene, spare
 from pcstudio.settings.base import StoredPath, legible
 
@@ -30,17 +32,20 @@ class Measured(BaseModel):
     footprints: list[str] = []
     """Outdoors, each object's outline in the file's coordinates, as WKB in hexadecimal."""
     wkt: str = ""
+    crs: str = ""
+    plans: list[Plan] = []
 
     @classmethod
     def of(cls, whole: SplitScene) -> "Measured":
         """Measures the scene's objects."""
+        measured = cls(source=str(whole.path), rows=_rows(whole), crs=whole.scene.original.crs, plans=plans_of(whole))
         if not whole.outdoors or whole.up[2] < 1:
-            return cls(source=str(whole.path), rows=_rows(whole))
+            return measured
         from pcstudio.scenes.footprints import footprint
 
         plan = whole.scene.surface.points[:, :2]
         outlines = [footprint(plan[one.indices], one.label in ("building", "fence")).wkb_hex for one in whole.objects]
-        return cls(source=str(whole.path), rows=_rows(whole), footprints=outlines, wkt=whole.scene.original.wkt)
+        return measured.model_copy(update={"footprints": outlines, "wkt": whole.scene.original.wkt})
 
 
 class Inventory:
@@ -88,6 +93,17 @@ class Inventory:
         rows = [[name, number, count, unsure[name]] for (name, number), count in counts.most_common()]
         self._write(path, ["class", "class_id", "objects", "unsure"], rows)
 
+    def write_report(self, path: Path, colors: Mapping[str, str] | None = None) -> None:
+        """One HTML page with a plan view and the counts. `colors` holds "#rrggbb" for any of the classes."""
+        scenes = []
+        for scene in self._scenes:
+            spare(Path(scene.source), path)
+            rows = [dict[str, Any](zip(COLUMNS, row, strict=True)) for row in scene.rows]
+            name = rows[0]["scene"] if rows else legible(Path(scene.source).stem)
+            scenes.append(ReportedScene(name or "a scene", scene.crs, list(map(_listed, rows)), scene.plans))
+        with named_write_errors(path), atomic_write(path) as draft:
+            draft.write_text(report(scenes, colors or {}), "utf-8", "replace")
+
     def _write(self, path: Path, columns: list[str], rows: list[list[Any]]) -> None:
         for scene in self._scenes:
             spare(Path(scene.source), path)
@@ -113,6 +129,11 @@ def _rows(whole: SplitScene) -> list[list[Any]]:
         where = [round(box.heading) % 180, whole.unit, whole.storey_of(one), legible(whole.name or whole.path.stem)]
         rows.append([one.number, *answer, len(one.indices), *measures, *where])
     return rows
+
+
+def _listed(row: dict[str, Any]) -> Listed:
+    size = tuple(float(row[side]) for side in ("length", "width", "height"))
+    return Listed(row["object"], row["class"], row["unsure"] == "yes", size, row["unit"])
 
 
 def _box(whole: SplitScene, indices: np.ndarray) -> Box:

@@ -39,7 +39,8 @@ class Layout:
     @cached_property
     def heights(self) -> np.ndarray:
         """Each point's height above its own ground, in the metres of `Standing`; 0 on the ground."""
-        return np.max([np.append(one.points[:, 2], 0).astype(np.float16)[one.cells] for one in self.storeys], axis=0)
+        each = [np.append(one.points[:, 2], 0).astype(np.float16)[one.cells] for one in self.storeys]
+        return np.max(each, axis=0) if each else np.zeros(len(self.storey), np.float16)
 
 
 def find_layout(points: np.ndarray, up: np.ndarray | None = None, metres: float | None = None) -> Layout:

@@ -15,6 +15,7 @@ from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
 from pcstudio.scenes.outdoors.classes import CLASS_COVERS, COVER_NAMES, asprs_codes
 from pcstudio.scenes.scene import Scene
 from pcstudio.scenes.split import SceneAnalysis
+from pcstudio.settings.names import NOT_AN_OBJECT
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class SplitScene:
     objects: Sequence[SceneObject]
     name: str = ""
     """Tells it from the other scenes of an inventory, where its file's name does not."""
+
+    def __post_init__(self) -> None:
+        """What is surely not an object is left out; the others keep their numbers."""
+        object.__setattr__(self, "objects", [one for one in self.objects if one.unsure or one.label != NOT_AN_OBJECT])
 
     @property
     def up(self) -> np.ndarray:

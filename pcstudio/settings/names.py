@@ -20,6 +20,8 @@ VIEWS: tuple[View, ...] = get_args(View)
 DEFAULT_MODEL = "moment"
 OUTDOOR_MODEL = "outdoor"
 ROOM_MODEL = "indoor"
+NOT_AN_OBJECT = "not an object"
+"""The class of a scene's scraps, which a user teaches by discarding some. Exports leave it out."""
 SHIPPED_MODELS = (
     DEFAULT_MODEL,
     *sorted({card.parent.name for card in SHIPPED_FOLDER.glob("*/card.json")} - {DEFAULT_MODEL}),

@@ -10,6 +10,9 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
 EXAMPLES = RESOURCES / "examples"
 """A folder of twelve generated objects."""
+EXAMPLE_SCENES = RESOURCES / "example_scenes"
+"""A generated room and a generated street."""
+MANUAL = RESOURCES.parent / "docs"
 SHIPPED_FOLDER = RESOURCES / "models"
 
 

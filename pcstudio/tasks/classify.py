@@ -57,17 +57,19 @@ def classify(
     *,
     up: Up | None = None,
     units: Unit | None = None,
+    without: Iterable[str] = (),
     device: str = "auto",
     progress: ShowProgress = True,
 ) -> Classifications:
     """A result for each file, cloud or array; folders are searched. One that fails has an `error`, and stops no other.
 
-    `up` is an axis such as "z" or "-y", or a vector, and `units` the unit of inputs that state none.
+    `up` is an axis such as "z" or "-y", or a vector, and `units` the unit of inputs that state none. The classes
+    in `without` are never answered.
     """
     with monitoring(progress) as monitor:
         sources = find_inputs(inputs, monitor)
         loaded = as_model(model, device_for(len(sources), device))
-        results = classify_each(sources, loaded, up, units, monitor)
+        results = classify_each(sources, loaded.without(without), up, units, monitor)
         return Classifications(results, loaded.source or loaded.card.name)
 
 
@@ -127,9 +129,10 @@ def classify_examined(model: Model, objects: Sequence[Examined]) -> list[Classif
             if prediction.unsure and not scene and _like_furniture(model, oriented, prediction)
             else None,
             embedding=embedding,
+            probabilities=probabilities,
         )
-        for (oriented, scene), prediction, embedding in zip(
-            objects, answers.predictions(), answers.embeddings, strict=True
+        for (oriented, scene), prediction, embedding, probabilities in zip(
+            objects, answers.predictions(), answers.embeddings, answers.probabilities, strict=True
         )
     ]
 
@@ -141,7 +144,7 @@ def _room_architecture() -> Architecture:
 
 def _like_furniture(model: Model, oriented: OrientedCloud, prediction: Prediction) -> bool:
     """Whether it is as large as furniture, and a model that ignores size has some among its best guesses."""
-    if model.card.traits.true_size or model.card.teaching:
+    if model.card.traits.true_size or model.card.taught:
         return False
     sized = FURNITURE_RADII[0] < radius_in_metres(oriented.cloud, _room_architecture()) < FURNITURE_RADII[1]
     return sized and any(name in FURNITURE for name, _ in prediction.top[:3])

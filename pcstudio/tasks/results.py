@@ -42,6 +42,8 @@ class Classification:
     """A shipped model that is likelier to know it, where this one is unsure."""
     error: str | None = None
     embedding: np.ndarray | None = field(default=None, repr=False, compare=False)
+    probabilities: np.ndarray | None = field(default=None, repr=False, compare=False)
+    """Of each of the model's classes."""
     source: Path | Cloud | np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """A scene's objects, each with its class."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from itertools import islice
@@ -21,11 +22,13 @@ from pcstudio.models.card import read_card
 from pcstudio.monitor import Monitor
 from pcstudio.scenes import export
 from pcstudio.scenes.controls import USUAL, Controls
+from pcstudio.scenes.inventory import Inventory
+from pcstudio.scenes.marked import marked_in
 from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
 from pcstudio.scenes.scene import Part, Scene
 from pcstudio.scenes.split import SceneAnalysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
-from pcstudio.settings.names import DEFAULT_MODEL, OUTDOOR_MODEL, ROOM_MODEL, Unit
+from pcstudio.settings.names import DEFAULT_MODEL, OUTDOOR_MODEL, ROOM_MODEL, SHIPPED_MODELS, Unit
 from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, load_cloud
 from pcstudio.tasks.progress import ShowProgress, monitoring
 
@@ -74,7 +77,7 @@ class Split:
         object_files: bool | None = None,
         reclassify: bool = False,
     ) -> None:
-        """The inventory, its counts, instances.npy and a file an object. Nothing is overwritten.
+        """The inventory, its counts and its report, instances.npy and a file an object. Nothing is overwritten.
 
         `labelled` is a .las, .laz or .ply file for the whole scene, with each point's object and class. Past 2,000
         objects, their files need `object_files`. `reclassify` replaces the ASPRS classes that a LAS file has already.
@@ -89,6 +92,10 @@ class Split:
             reclassify=reclassify,
         )
 
+    def save_report(self, path: str | Path) -> None:
+        """Only the report: one HTML page with a plan view and the counts."""
+        Inventory(self.whole).write_report(Path(path))
+
 
 def split(
     scene: CloudInput,
@@ -98,15 +105,18 @@ def split(
     units: Unit | None = None,
     separation: int = USUAL,
     smallest: int = USUAL,
+    without: Iterable[str] = (),
+    use_labels: bool = False,
     device: str = "auto",
     progress: ShowProgress = True,
 ) -> Split:
     """Finds and classifies the objects of a room, a building, a tile, a street or a tabletop.
 
     Without `model`, `indoor` names those of rooms, `outdoor` those outdoors and `moment` all others. From 1 to 9,
-    `separation` is how readily touching things are parted, and `smallest` how large an object must be.
+    `separation` is how readily touching things are parted, and `smallest` how large an object must be. The classes in
+    `without` are never answered. `use_labels` takes the objects and classes that the file's own fields mark.
     """
-    splitter = Splitter(model, up, units, Controls(separation, smallest), device)
+    splitter = Splitter(model, up, units, Controls(separation, smallest), device, without, use_labels)
     with monitoring(progress) as monitor:
         return splitter.split(scene, monitor)
 
@@ -129,31 +139,53 @@ class Splitter:
     """Splits any number of scenes alike. It checks the call at once, and loads each model once."""
 
     def __init__(
-        self, model: "ModelInput | None", up: Up | None, units: Unit | None, controls: Controls, device: str
+        self,
+        model: "ModelInput | None",
+        up: Up | None,
+        units: Unit | None,
+        controls: Controls,
+        device: str,
+        without: Iterable[str] = (),
+        use_labels: bool = False,
     ) -> None:
         if up is not None:
             up_vector(up)
+        off = {without} if isinstance(without, str) else set(without)
         self._model, self._up, self._units, self._controls = model, up, units, controls
-        self._loaded: Callable[..., Model] = cache(lambda chosen: as_model(chosen, device))
-        self._device, self._outdoors = device, None
+        self._loaded: Callable[..., Model] = cache(lambda chosen: _without(as_model(chosen, device), off))
+        self._device, self._use_labels, self._outdoors = device, use_labels, None
         if model is not None:
             model = Path(model) if isinstance(model, os.PathLike) else model
             card = read_card(model) if isinstance(model, str | Path) else model.card
             # A model that is made for one kind of scene settles which kind this is.
             if classes := card.architecture.place_classes:
                 self._outdoors = classes == OUTDOOR_CLASSES
+        if off:
+            cards = map(read_card, SHIPPED_MODELS) if model is None else [card]
+            if unknown := off.difference(*(one.classes for one in cards)):
+                raise UsageError(f"{min(unknown)!r} cannot be switched off, since it is no class of the model")
 
     def split(self, source: CloudInput, monitor: Monitor, border: Cloud | None = None) -> Split:
         """`border` holds the nearest points of the tiles that adjoin this one."""
-        scene = Scene(load_cloud(source, self._units), border)
+        scene = Scene(load_cloud(source, self._units), None if self._use_labels else border)
+        path = Path(source) if isinstance(source, str | os.PathLike) else Path()
+        marked = marked_in(scene, path) if self._use_labels else []
         outdoors = True if border and self._outdoors is None else self._outdoors
         with ThreadPoolExecutor(1) as pool:  # torch loads while the scene is split
             pool.submit(import_module, "pcstudio.models.folder")
             analysis = analyse_scene(scene, self._up, outdoors, monitor, self._device)
         classifier = self._loaded(self._model or model_for(analysis))
-        objects = _classified(classifier, scene, analysis.parts(self._controls), analysis.up, monitor)
-        path = Path(source) if isinstance(source, str | os.PathLike) else Path()
+        parts = [analysis.part(one.indices) for one in marked] or analysis.parts(self._controls)
+        objects = _classified(classifier, scene, parts, analysis.up, monitor)
+        for at, one in enumerate(marked):
+            if one.label:
+                objects[at] = replace(objects[at], label=one.label, confidence=None, unsure=False)
         return Split(SplitScene(path, scene, analysis, objects), classifier.card.name)
+
+
+def _without(model: "Model", classes: set[str]) -> "Model":
+    """The others belong to the model of another kind of scene."""
+    return model.without(classes.intersection(model.classes))
 
 
 def _classified(model: "Model", scene: Scene, parts: list[Part], up: np.ndarray, monitor: Monitor) -> list[SceneObject]:

@@ -52,6 +52,8 @@ class _Options:
     units: Unit | None
     controls: Controls
     device: str
+    without: tuple[str, ...]
+    use_labels: bool
     labelled: str | None
     object_files: bool | None
     reclassify: bool
@@ -85,6 +87,8 @@ def split_many(
     units: Unit | None = None,
     separation: int = USUAL,
     smallest: int = USUAL,
+    without: Iterable[str] = (),
+    use_labels: bool = False,
     labelled: str | Path | None = None,
     object_files: bool | None = None,
     reclassify: bool = False,
@@ -103,7 +107,9 @@ def split_many(
         export.check_labelled_suffix(labelled := Path(labelled))
     with stored([model] if model else []) as models, monitoring(progress) as monitor:
         saving = Path(labelled).name if labelled else None, object_files, reclassify
-        options = _Options(next(iter(models), None), vector, units, Controls(separation, smallest), device, *saving)
+        off = (without,) if isinstance(without, str) else tuple(sorted(without))
+        controls = Controls(separation, smallest)
+        options = _Options(next(iter(models), None), vector, units, controls, device, off, use_labels, *saving)
         _splitter.cache_clear()
         _splitter(options)
         pieces = _plan(find_inputs(scenes, monitor), out, options)
@@ -174,7 +180,9 @@ def _each(mapper: Mapper, work: Callable[[_Piece], Any], pieces: list[_Piece], s
 
 @lru_cache(maxsize=1)
 def _splitter(options: _Options) -> Splitter:
-    return Splitter(options.model, options.up, options.units, options.controls, options.device)
+    return Splitter(
+        options.model, options.up, options.units, options.controls, options.device, options.without, options.use_labels
+    )
 
 
 def _strip(work: Path, name: str) -> Path:

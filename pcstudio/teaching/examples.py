@@ -12,6 +12,7 @@ from pcstudio.errors import ShapeError
 from pcstudio.geometry.measures import measure
 from pcstudio.geometry.prepare import FEWEST_POINTS, PreparedCloud
 from pcstudio.geometry.rotation import Up, up_vector
+from pcstudio.models.answers import Answers
 from pcstudio.models.model import Model
 from pcstudio.models.orientation import OrientedCloud
 from pcstudio.monitor import Monitor
@@ -47,6 +48,16 @@ class Example:
         """One that the backbone has already given, when told this direction."""
         self._found[_key("embedding", up)] = embedding
 
+    def keep_answer(self, probabilities: np.ndarray, unsure: bool) -> None:
+        """The base model's own."""
+        self._found["answer",] = probabilities, unsure
+
+    def under(self, up: Up | None) -> "Example":
+        """The same object, and all that is known of it, with another direction for up."""
+        other = Example(self.load, up)
+        other._found = self._found
+        return other
+
     def embedding(self, backbone: Model, up: Up | None) -> np.ndarray:
         """(d,)."""
         return self._get("embedding", up, lambda: backbone.embed([self.load()], up)[0])
@@ -73,7 +84,18 @@ class Example:
 
 def backbone_of(model: Model) -> Model:
     """The network alone, which takes `up` as it is given."""
-    return Model(model.card.model_copy(update={"teaching": None, "up": None, "finds_up": False}), model.network)
+    plain = {"teaching": None, "corrections": (), "switched_off": (), "up": None, "finds_up": False}
+    return Model(model.card.model_copy(update=plain), model.network)
+
+
+def answers_of(base: Model, examples: Sequence[Example]) -> Answers:
+    """The model's probabilities for them, and which it is unsure of, when it is told each one's up."""
+    if lacking := [one for one in examples if ("answer",) not in one._found]:
+        found = base.answer([OrientedCloud(one.load(), one.up) for one in lacking])
+        for one, probabilities, unsure in zip(lacking, found.probabilities, found.unsure, strict=True):
+            one.keep_answer(probabilities, unsure)
+    probabilities, unsure = map(np.array, zip(*(one._found["answer",] for one in examples), strict=True))
+    return Answers(base.classes, probabilities[:, :0], probabilities, unsure, probabilities[:, :0], None)
 
 
 def describe(backbone: Model, examples: Sequence[Example], upright: bool, copied: bool, monitor: Monitor) -> Features:

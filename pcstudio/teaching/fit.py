@@ -113,10 +113,10 @@ def teach(
     choices = [Cues(sized, told) for told in (False, True)[: 1 + bool(upright)] for sized in (False, True)]
     fits = {cues: fit(cues, compared) for cues in choices}
     allowed = [cues for cues in choices if size in (None, cues.size) and (up in (None, cues.up) or not upright)]
-    cues = _simplest_good({cues: fits[cues][1] for cues in allowed}, numbers[compared])
-    accuracies = {choice: _accuracy(scores, numbers[compared]) for choice, (_, scores) in fits.items()}
+    cues = simplest_good({cues: fits[cues][1] for cues in allowed}, numbers[compared])
+    accuracies = {choice: class_mean_accuracy(scores, numbers[compared]) for choice, (_, scores) in fits.items()}
     head, left_out = fits[cues] if len(compared) == len(numbers) else fit(cues, np.arange(len(numbers)))
-    accuracies[cues] = _accuracy(left_out, numbers)
+    accuracies[cues] = class_mean_accuracy(left_out, numbers)
 
     novelty = _novelty((upright if cues.up and upright else any_pose).embeddings, numbers, left_out)
     teaching = Teaching(
@@ -140,11 +140,13 @@ def teach(
             "finds_up": False,
             "training": training,
             "teaching": teaching,
+            "corrections": (),
+            "switched_off": (),
             "scores": {},
             "checksum": "",
         }
     )
-    doubts = _doubts(softmax(left_out / novelty.temperature), numbers)
+    doubts = doubted(softmax(left_out / novelty.temperature), numbers)
     return TeachResult(
         Model(card, base.network, head, novelty), cues, accuracies, {at: classes[to] for at, to in doubts.items()}
     )
@@ -171,7 +173,8 @@ def _weights(labels: np.ndarray) -> np.ndarray:
     return (sizes[labels] > 1) / sizes[labels] / max((sizes > 1).sum(), 1)
 
 
-def _accuracy(left_out: np.ndarray, labels: np.ndarray) -> float | None:
+def class_mean_accuracy(left_out: np.ndarray, labels: np.ndarray) -> float | None:
+    """None where no class has two examples."""
     weights = _weights(labels)
     return round(float(weights @ (left_out.argmax(1) == labels)), 4) if weights.any() else None
 
@@ -184,7 +187,8 @@ def _temperature(left_out: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return fit_temperature(left_out[tested], labels[tested]).clip(0.04, 1)
 
 
-def _simplest_good(left_out: dict[Cues, np.ndarray], labels: np.ndarray) -> Cues:
+def simplest_good(left_out: dict[Cues, np.ndarray], labels: np.ndarray) -> Cues:
+    """The choice with the least left-out error, once each cue has paid for itself."""
     weights = _weights(labels)
     simplest = min(left_out, key=sum)
     wanted = targets(labels, left_out[simplest].shape[1])
@@ -211,7 +215,8 @@ def _novelty(embeddings: np.ndarray, labels: np.ndarray, left_out: np.ndarray) -
     return with_threshold(novelty, outlier_scores[tested], confidence[tested], (left_out.argmax(1) != labels)[tested])
 
 
-def _doubts(probabilities: np.ndarray, labels: np.ndarray) -> dict[int, int]:
+def doubted(probabilities: np.ndarray, labels: np.ndarray) -> dict[int, int]:
+    """For each example whose left-out answer contradicts its label, that answer."""
     own = probabilities[np.arange(len(labels)), labels]
     doubted = (own < 0.2) & (probabilities.max(1) > 0.6) & (np.bincount(labels)[labels] > 2)
     return {int(at): int(probabilities[at].argmax()) for at in np.flatnonzero(doubted)}

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcstudio.evaluation.calibration import standardiser
 from pcstudio.geometry.measures import ANY_POSE, COUNT, RADIUS, UPRIGHT
-from pcstudio.models.head import TaughtHead
+from pcstudio.models.head import TaughtHead, directions
 
 RIDGE = 0.05
 LEAST_SPREAD = 0.1
@@ -20,20 +20,27 @@ def fit_head(
     count, copies = embeddings.shape[:2]
     embeddings, measures = embeddings.reshape(count * copies, -1), measures.reshape(count * copies, COUNT)
     mean, spread = standardiser(embeddings)
-    head = TaughtHead(mean, spread, embeddings, measures, _mix(measures, size, up), np.empty((0, classes)))
+    head = TaughtHead(mean, spread, embeddings, measures, measure_mix(measures, size, up), np.empty((0, classes)))
     # Half precision halves the model's folder, and is applied first so that saving changes no answer.
-    head = replace(head, examples=head.directions(embeddings).astype(np.float16).astype(np.float32))
+    head = replace(head, examples=directions(embeddings, mean, spread).astype(np.float16).astype(np.float32))
 
     # A class with many examples holds each of them more loosely, so that it does not crowd out the rare ones.
     sizes = np.bincount(labels, minlength=classes)
     ridge = np.repeat(RIDGE * copies * sizes[labels] / sizes.mean(), copies)
-    inverse = np.linalg.inv(head.likeness(embeddings, measures) + np.diag(ridge))
-    wanted = targets(labels, classes)
+    likeness = head.likeness(embeddings, measures) + np.diag(ridge)
+    coefficients, left_out = solve(likeness, targets(labels, classes), copies)
+    return replace(head, coefficients=coefficients), left_out
+
+
+def solve(likeness: np.ndarray, wanted: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients, and the examples' left-out scores. Rows past the examples and their copies are held to 0."""
+    count, own = len(wanted), len(wanted) * copies
+    inverse = np.linalg.solve(likeness, np.eye(len(likeness), own))
     coefficients = inverse @ np.repeat(wanted, copies, axis=0)
     # An example leaves together with its copies (Rasmussen and Williams 2006, section 5.4.2, for blocks).
-    blocks = inverse.reshape(count, copies, count, copies)[np.arange(count), :, np.arange(count)]
-    left_out = wanted - np.linalg.solve(blocks, coefficients.reshape(count, copies, classes))[:, 0]
-    return replace(head, coefficients=coefficients.astype(np.float32)), left_out
+    blocks = inverse[:own].reshape(count, copies, count, copies)[np.arange(count), :, np.arange(count)]
+    left_out = wanted - np.linalg.solve(blocks, coefficients[:own].reshape(count, copies, -1))[:, 0]
+    return coefficients.astype(np.float32), left_out
 
 
 def targets(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -41,7 +48,8 @@ def targets(labels: np.ndarray, classes: int) -> np.ndarray:
     return np.eye(classes)[labels] - 1 / classes
 
 
-def _mix(measures: np.ndarray, size: bool, up: bool) -> np.ndarray:
+def measure_mix(measures: np.ndarray, size: bool, up: bool) -> np.ndarray:
+    """(COUNT, k): picks the lengths that count, and scales them by their spread over these examples."""
     columns = np.arange(COUNT)
     mix = np.eye(COUNT)[:, [*(columns[ANY_POSE] if size else ()), *(columns[UPRIGHT] if up else ())]]
     mix[RADIUS] = size

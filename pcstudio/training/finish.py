@@ -27,7 +27,7 @@ def finish(setup: TrainingSetup, network: Network) -> Model:
         shapes = shapes_of(model, setup.objects, setup.some(indices, most), TestTransform(setup.recipe.rotation))
         return read_sample(model, list(shapes.values()), setup.labels[list(shapes)], most)
 
-    if start and start.card.teaching and start.card.teaching.size:
+    if start and start.card.taught_size:
         model = _with_real_size(setup, model)
     if model.head or setup.supervised:
         setup.monitor.emit(Progress(stage="Calibrating", done=0, total=1))

@@ -152,6 +152,8 @@ def _inherit(network: Network, source: Model, classes: tuple[str, ...]) -> None:
     last = network.classifier_name
     # A taught model's classes are its head's, not its network's.
     theirs = list(source.classes) if source.head is None else []
+    if source.corrections and last:
+        del theirs[len(source.network.state_dict()[f"{last}.weight"]) :]
     rows = [row for row, name in enumerate(classes) if name in theirs]
     weights: dict[str, Tensor] = source.network.state_dict()
     for name in weights.keys() & own.keys():

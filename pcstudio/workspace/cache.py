@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pcstudio.inference.replies import Facts, Result
+from pcstudio.inference.replies import Facts, Output, Result
 from pcstudio.inference.source import Stamp
 from pcstudio.workspace.database import Database, NewerFormat, as_tuples, is_damage
 from pcstudio.workspace.objects import Entry
@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS thumbnails (id TEXT PRIMARY KEY, png BLOB)
 # Enough to cover whatever the writing thread has not yet reached.
 _FRESH_THUMBNAILS = 2000
 
-Recalled = tuple[str, Stamp, Facts, Result, np.ndarray]
+Recalled = tuple[str, Stamp, Facts, Output]
 
 
 class Cache:
@@ -51,15 +51,22 @@ class Cache:
             page = []
             for id, answer, embedding in rows:
                 with contextlib.suppress(ValueError, TypeError):
-                    stamp, facts, result = as_tuples(json.loads(answer))
-                    page.append((id, stamp, Facts(*facts), Result(*result), np.frombuffer(embedding, "<f4")))
+                    stamp, facts, result, width = as_tuples(json.loads(answer))
+                    numbers = np.frombuffer(embedding, "<f4")
+                    output = Output(Result(*result), numbers[:width], numbers[width:].copy())
+                    page.append((id, stamp, Facts(*facts), output))
             yield page
 
-    def keep(self, key: str, answers: Iterable[tuple[Entry, Result, np.ndarray]]) -> None:
+    def keep(self, key: str, answers: Iterable[tuple[Entry, Output]]) -> None:
         """Answers for rows that are only browsed are not kept."""
         rows = [
-            (key, entry.id, json.dumps([entry.stamp, entry.facts, result]), embedding.astype("<f4").tobytes())
-            for entry, result, embedding in answers
+            (
+                key,
+                entry.id,
+                json.dumps([entry.stamp, entry.facts, output.result, len(output.embedding)]),
+                np.concatenate([output.embedding, output.probabilities], dtype="<f4").tobytes(),
+            )
+            for entry, output in answers
             if not entry.transient
         ]
         self._write("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", rows)

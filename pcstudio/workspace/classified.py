@@ -1,7 +1,7 @@
 """The collection, with the picked model's answers."""
 
 import hashlib
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from importlib.metadata import version
@@ -10,19 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from pcstudio.errors import ModelError
-from pcstudio.inference.replies import Direction, Result, Row, RowReading
+from pcstudio.inference.replies import Direction, Output, Result, Row, RowReading
 from pcstudio.models.card import model_stamp
 from pcstudio.settings.names import DEFAULT_MODEL, SHIPPED_MODELS, SIGNED_AXES, UNITS, SignedAxis, Unit
 from pcstudio.workspace.cache import Cache
 from pcstudio.workspace.collection import Collection, Ids
+from pcstudio.workspace.embedding_index import EmbeddingIndex
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.relocation import moved_along, rehomed
-from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.signal import Signal
 
 _KEPT_KEYS = 8
 _VERSION = version("pcstudio")
-_METHOD = 5
+_METHOD = 6
 """Raise it whenever reading, preparing or classifying changes within a release, so that no old answer is served."""
 
 
@@ -39,13 +39,19 @@ class ClassifiedCollection(Collection):
         self.found_data_set: Signal[[Entry, list[Row]]] = Signal()
         """A file has turned out to hold many objects."""
         self.answers_reset: Signal[[]] = Signal()
+        self.model_changed: Signal[[]] = Signal()
+        """With none picked, the current object is one of another model's."""
         self.overridden: Signal[[]] = Signal()
         self.files_changed: Signal[[Ids]] = Signal()
         self.override_title = ""
-        self.override_model: str | None = None
+        self.override_models: Mapping[str, str] = {}
+        """For each model whose answers are overridden, the one that gives those shown."""
         self._overrides: Mapping[str, Result] | None = None
         self._flags: dict[str, Mapping[str, str]] = {}
-        self._answers = ResultIndex()
+        self._answers: dict[str, Result] = {}
+        self._probabilities: dict[str, np.ndarray] = {}
+        self._indexes: dict[str, EmbeddingIndex] = defaultdict(EmbeddingIndex)
+        self._in_view = DEFAULT_MODEL
         self._cache = Cache(folder)
         self.removed.connect(self._forget)
         self.picked: str | None = None
@@ -53,6 +59,8 @@ class ClassifiedCollection(Collection):
         self.up: SignedAxis | None = self.setting("up") if self.setting("up") in SIGNED_AXES else None
         self.unit: Unit | None = self.setting("unit") if self.setting("unit") in UNITS else None
         """Of the files that state none."""
+        self.without: tuple[str, ...] = tuple(self.setting("without", ()))
+        """The classes that cannot occur in this project."""
         self.answers_key = ""
         try:
             # Format version 1 knew no difference between the default and a choice of it.
@@ -70,24 +78,28 @@ class ClassifiedCollection(Collection):
 
     @property
     def model(self) -> str:
-        """The one that gives every embedding, and every class but those of `model_of`."""
-        return self.picked or DEFAULT_MODEL
+        """The picked one, or else the current object's. The map shows its objects, and Teach its fit."""
+        return self.picked or self._in_view
 
     def model_of(self, id: str) -> str:
-        """The one that names this object."""
+        """The one that names and embeds this object."""
         return self.picked or self.entries[id].model or DEFAULT_MODEL
 
     def set_model(self, model: str | Path | None) -> None:
         """Also notices new weights under the same name. Raises ModelError, and then changes nothing."""
-        self._ask(str(model) if model else None, self.up, self.unit)
+        self._ask(str(model) if model else None, self.up, self.unit, self.without)
 
     def set_up(self, up: SignedAxis | None) -> None:
         """None leaves it to each file."""
-        self._ask(self.picked, up, self.unit)
+        self._ask(self.picked, up, self.unit, self.without)
 
     def set_unit(self, unit: Unit | None) -> None:
         """For the files that state none."""
-        self._ask(self.picked, self.up, unit)
+        self._ask(self.picked, self.up, unit, self.without)
+
+    def set_without(self, classes: Iterable[str]) -> None:
+        """Switches these classes off in every model that has them, and all others on."""
+        self._ask(self.picked, self.up, self.unit, tuple(sorted(classes)))
 
     def up_of(self, id: str) -> Direction | None:
         """As the user gives it, or else the file."""
@@ -99,8 +111,7 @@ class ClassifiedCollection(Collection):
         entry = self.entries[id]
         part = self.entries[next(iter(self._children[id]))] if id in self._children else entry
         source = replace(entry.source, unit=unit) if (unit := self.unit or part.unit) else entry.source
-        namer = self.model_of(id)
-        return Row(id, source, entry.up or self.up, entry.name, label, "" if namer == self.model else namer)
+        return Row(id, source, entry.up or self.up, entry.name, label, self.model_of(id), self.without)
 
     def is_scene(self, id: str) -> bool:
         """It has been split, or looks like a scene and the user has not said otherwise."""
@@ -116,21 +127,21 @@ class ClassifiedCollection(Collection):
 
     def is_answered(self, id: str) -> bool:
         """Whether it has an embedding under the present model, even if it has no class."""
-        return id in self._answers.results
+        return id in self._answers
 
     def told_up(self, id: str) -> tuple[Direction | None, bool]:
         """What the model took for up in this object, and whether that was predicted."""
-        result = self._answers.results.get(id)
+        result = self._answers.get(id)
         return (result.up, result.stood_up) if result else (None, False)
 
     def model_result(self, id: str) -> Result | None:
         """As `result`, but never a taught one."""
-        result = self._answers.results.get(id)
+        result = self._answers.get(id)
         return result if result and result.top and not self.is_scene(id) else None
 
     def result(self, id: str) -> Result | None:
         """What the row shows. None for a scene, and for an object that has no class yet."""
-        if self._overrides is not None and id in self._overrides and id in self._answers.results:
+        if self._overrides is not None and id in self._overrides and id in self._answers:
             return None if self.is_scene(id) else self._overrides[id]
         return self.model_result(id)
 
@@ -140,17 +151,22 @@ class ClassifiedCollection(Collection):
 
     def unsure_count(self) -> int:
         """Of all objects, listed or not."""
-        results = self._answers.results if self._overrides is None else self._overrides
+        results = self._answers if self._overrides is None else {**self._answers, **self._overrides}
         return sum(1 for id, result in results.items() if result.unsure and self.is_unsure(id))
 
-    def embeddings(self, ids: Iterable[str] | None = None) -> tuple[Ids, np.ndarray]:
-        """Those of these ids, or of all, that are answered and no scenes, with a row each."""
-        wanted = self.entries if ids is None else ids
-        return self._answers.embeddings(id for id in wanted if id in self.entries and not self.is_scene(id))
+    def embeddings(self, ids: Iterable[str] | None = None, model: str = "") -> tuple[Ids, np.ndarray]:
+        """Those of these ids, or of all, that this model or `self.model` has answered and are no scenes; a row each."""
+        wanted = (id for id in (self.entries if ids is None else ids) if id in self.entries and not self.is_scene(id))
+        return self._indexes[model or self.model].embeddings(wanted)
+
+    def probabilities(self, ids: Ids) -> np.ndarray:
+        """Of each class, for objects that one model has answered; never taught ones."""
+        return np.array([self._probabilities[id] for id in ids])
 
     def similar(self, id: str, count: int) -> list[tuple[str, float]]:
         """The nearest other objects, with their cosine similarity."""
-        return [pair for pair in self._answers.similar(id, 4 * count) if not self.is_scene(pair[0])][:count]
+        nearest = self._indexes[self.model_of(id)].similar(id, 4 * count)
+        return [pair for pair in nearest if not self.is_scene(pair[0])][:count]
 
     def thumbnail(self, id: str) -> bytes | None:
         """A PNG."""
@@ -173,14 +189,14 @@ class ClassifiedCollection(Collection):
             else:
                 entry.stamp, entry.error, entry.facts = reading.stamp, "", found.facts
                 self._cache.keep_thumbnail(entry, found.thumbnail)
-                answers.append((entry, found.result, found.embedding))
-        for entry, result, embedding in answers:
-            self._put(entry.id, result, embedding)
+                answers.append((entry, found.output))
+        for entry, output in answers:
+            self._put(entry.id, output)
         self._store.save_readings(touched)
         self._cache.keep(self.answers_key, answers)
         self.changed.emit([entry.id for entry in touched])
         if answers:
-            self.answered.emit([entry.id for entry, _, _ in answers])
+            self.answered.emit([entry.id for entry, _ in answers])
         for entry, rows in data_sets:
             self.found_data_set.emit(entry, rows)
 
@@ -191,9 +207,9 @@ class ClassifiedCollection(Collection):
             if key != self.answers_key:
                 return
             good = [saved for saved in page if saved[0] in self.entries and self.entries[saved[0]].stamp == saved[1]]
-            for id, _, facts, result, embedding in good:
+            for id, _, facts, output in good:
                 self.entries[id].facts = facts
-                self._put(id, result, embedding)
+                self._put(id, output)
             self.changed.emit(ids := [saved[0] for saved in good])
             self.answered.emit(ids)
             yield
@@ -209,17 +225,16 @@ class ClassifiedCollection(Collection):
         for id in ids:
             entry = self.entries[id]
             entry.stamp, entry.error, entry.missing = None, "", False
-            self._answers.drop(id)
-        self._cache.forget(ids)
+        self._forget(ids)
         self.changed.emit(ids)
         self.files_changed.emit(ids)
 
     def override_results(
-        self, results: Mapping[str, Result] | None, title: str = "taught", model: str | None = None
+        self, results: Mapping[str, Result] | None, title: str = "taught", models: Mapping[str, str] | None = None
     ) -> None:
         """Shows these in place of the model's results, until None ends it or the model changes."""
         self._overrides = results
-        self.override_title, self.override_model = ("", None) if results is None else (title, model)
+        self.override_title, self.override_models = ("", {}) if results is None else (title, models or {})
         self.changed.emit(list(self.entries))
         self.overridden.emit()
 
@@ -233,29 +248,51 @@ class ClassifiedCollection(Collection):
         """The warnings on this row."""
         return [flags[id] for flags in self._flags.values() if id in flags]
 
-    def _ask(self, model: str | None, up: SignedAxis | None, unit: Unit | None) -> None:
-        asked = model, list(map(model_stamp, [model] if model else SHIPPED_MODELS)), up, unit, _VERSION, _METHOD
+    def _ask(self, model: str | None, up: SignedAxis | None, unit: Unit | None, without: tuple[str, ...]) -> None:
+        asked = (
+            model,
+            list(map(model_stamp, [model] if model else SHIPPED_MODELS)),
+            up,
+            unit,
+            without,
+            _VERSION,
+            _METHOD,
+        )
         key = hashlib.blake2b(ascii(asked).encode(), digest_size=8).hexdigest()
         if key == self.answers_key:
             return
-        self.picked, self.up, self.unit, self.answers_key = model, up, unit, key
+        self.picked, self.up, self.unit, self.without, self.answers_key = model, up, unit, without, key
         keys = [key, *(other for other in self.setting("answer_keys", []) if other != key)]
         for stale in keys[_KEPT_KEYS:]:
             self._cache.forget_key(stale)
-        for name, value in (("picked", model), ("up", up), ("unit", unit), ("answer_keys", keys[:_KEPT_KEYS])):
+        settings = {"picked": model, "up": up, "unit": unit, "without": without, "answer_keys": keys[:_KEPT_KEYS]}
+        for name, value in settings.items():
             self.set_setting(name, value)
-        self._answers = ResultIndex()
+        for found in (self._answers, self._probabilities, self._indexes):
+            found.clear()
         self.override_results(None)
         self.answers_reset.emit()
 
-    def _put(self, id: str, result: Result, embedding: np.ndarray) -> None:
-        if not self._answers.results:
-            self._answers.reserve(len(self.entries), len(embedding))
-        self._answers.put(id, result, embedding)
+    def _view(self, id: str | None) -> None:
+        """An unsplit scene has no model of its own."""
+        if id and id in self.entries and (id in self._children or not self.is_scene(id)):
+            before = self.model
+            self._in_view = self.entries[next(iter(self._children.get(id, [id])))].model or DEFAULT_MODEL
+            if self.model != before:
+                self.model_changed.emit()
+
+    def _put(self, id: str, output: Output) -> None:
+        if not len(index := self._indexes[self.model_of(id)]):
+            index.reserve(len(self.entries), len(output.embedding))
+        self._answers[id], self._probabilities[id] = output.result, output.probabilities
+        index.put(id, output.embedding)
 
     def _forget(self, ids: Ids) -> None:
         for id in ids:
-            self._answers.drop(id)
+            self._answers.pop(id, None)
+            self._probabilities.pop(id, None)
+            for index in self._indexes.values():
+                index.drop(id)
         self._cache.forget(ids)
 
     def _take_complaint(self, text: str) -> None:

@@ -135,5 +135,5 @@ class Classifier:
                 self.pause()
                 self._complain(text)
 
-        call = self._client.send(Classify(workspace.model, rows), finished, failed, on_part=received, priority=priority)
+        call = self._client.send(Classify(rows), finished, failed, on_part=received, priority=priority)
         self._batches[call] = set(ids)

@@ -14,10 +14,14 @@ from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.store import Store
 
 Ids = list[str]
+DISCARDED = "discarded:"
+"""Before a record's name, the setting that holds its scene, up direction, model and unit."""
+MOST_DISCARDED = 300
 _OF_THE_PROJECT = {
     "answer_keys",
     "class color",
     "current",
+    "discarded",
     "labels",
     "location",
     "model",
@@ -25,6 +29,7 @@ _OF_THE_PROJECT = {
     "teaching",
     "unit",
     "up",
+    "without",
 }
 """Any other setting, up to its colon, is the user's preference in every project."""
 
@@ -41,6 +46,7 @@ class Collection:
         self.changed: Signal[[Ids]] = Signal()
         """Anything that a row shows."""
         self.labels_changed: Signal[[Ids]] = Signal()
+        self.discards_changed: Signal[[]] = Signal()
         self._complain = complain
         self._by_source: dict[Source, Entry] = {}
         self._children: dict[str, dict[str, None]] = {}
@@ -158,9 +164,26 @@ class Collection:
 
     def discard(self, ids: Iterable[str]) -> None:
         """As `remove`, as one undo step."""
+
+        def redo() -> None:
+            self.remove(entry.id for entry in gone)
+            self.note_discarded(gone, True)
+
+        def undo() -> None:
+            self.note_discarded(gone, False)
+            self.add(gone)
+
         if gone := self.remove(ids):
-            text = "Remove object" if len(gone) == 1 else f"Remove {len(gone):,} objects"
-            self.history.push(text, lambda: self.remove(entry.id for entry in gone), lambda: self.add(gone))
+            self.note_discarded(gone, True)
+            self.history.push("Remove object" if len(gone) == 1 else f"Remove {len(gone):,} objects", redo, undo)
+
+    def note_discarded(self, entries: Iterable[Entry], discarded: bool) -> None:
+        """What a user takes out of a scene that they keep is an example of what is not an object."""
+        if parts := [entry for entry in entries if entry.parent in self.entries][-MOST_DISCARDED:]:
+            for part in parts:
+                about = [part.parent, part.up, part.model, part.unit] if discarded else None
+                self.set_setting(DISCARDED + Path(part.source.item).name, about)
+            self.discards_changed.emit()
 
     def set_labels(self, labels: Mapping[str, str], text: str = "Label") -> None:
         """One undo step. An empty name takes the label off."""

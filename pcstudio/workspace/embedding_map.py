@@ -54,6 +54,7 @@ class EmbeddingMap:
         workspace.removed.connect(self._drop)
         workspace.files_changed.connect(self._drop)
         workspace.answers_reset.connect(self._start_over)
+        workspace.model_changed.connect(self._start_over)
         session.idle.connect(self.stale.emit)
 
     @property
@@ -119,15 +120,15 @@ class EmbeddingMap:
             self._place(self.layout)
 
     def _find_axes(self) -> None:
-        workspace = self._workspace
-        answered = [id for id in workspace.entries if workspace.is_answered(id)]
+        workspace, model = self._workspace, self._workspace.model
+        answered = [id for id in workspace.entries if workspace.is_answered(id) and workspace.model_of(id) == model]
         drawn = np.random.default_rng(0).permutation(len(answered))[:MOST_ANCHORS]
         ids, embeddings = workspace.embeddings(answered[at] for at in np.sort(drawn))
         if not ids:
             self._waiting.clear()
             return
         self._outdated = False
-        self._settled = len(answered)
+        self._settled = sum(map(workspace.is_answered, workspace.entries))
         self._stop_tsne()
 
         def found(reply: Axes) -> None:

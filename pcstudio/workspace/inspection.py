@@ -68,7 +68,8 @@ class Inspection:
     def model(self) -> str:
         """The one whose answer the subject's row shows."""
         workspace = self._workspace
-        return workspace.override_model or (workspace.model_of(self._subject) if self._subject else workspace.model)
+        model = workspace.model_of(self._subject) if self._subject in workspace.entries else workspace.model
+        return workspace.override_models.get(model, model)
 
     def pin(self, id: str | None) -> None:
         """Keeps showing this object, whichever row is current; None ends that."""

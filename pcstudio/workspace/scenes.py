@@ -3,11 +3,15 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
-from pcstudio.inference.replies import Direction, Vector
+from pcstudio.formats.label_fields import LabelFields, label_fields
+from pcstudio.inference.replies import Direction, Row, Vector
 from pcstudio.inference.source import Source
+from pcstudio.settings.names import DEFAULT_MODEL
+from pcstudio.workspace.collection import DISCARDED, MOST_DISCARDED
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.state import Workspace
 from pcstudio.workspace.store import RECORDS
@@ -47,6 +51,11 @@ def selected_scenes(workspace: Workspace) -> list[Entry]:
     return sorted((entries[id] for id in ids if workspace.is_scene(id)), key=lambda scene: scene.position)
 
 
+def own_labels(entry: Entry) -> LabelFields | None:
+    """The fields in which its file marks objects itself, if it has any."""
+    return label_fields(entry.facts.fields) if entry.facts and entry.source.kind == "file" else None
+
+
 def new_part(scene: Entry, item: str, number: int, up: Direction | None, model: str, unit: str | None) -> Entry:
     """An entry, not yet added, for the object whose record is `item`."""
     name = f"{Path(scene.name).stem} #{number}"
@@ -66,7 +75,22 @@ def up_of(part: Entry) -> Vector:
     return part.up
 
 
-def replace_parts(workspace: Workspace, text: str, old: Sequence[Entry], new: Sequence[Entry]) -> None:
+def discarded_rows(workspace: Workspace) -> list[Row]:
+    """The latest objects that the user has discarded from the project's scenes, unless they are back with a label."""
+    rows = []
+    for name, about in workspace.settings_under(DISCARDED).items():
+        if about and about[0] in workspace.entries:
+            scene, up, model, unit = about
+            source = Source(workspace.entries[scene].source.path, KIND, str(records_folder(workspace) / name))
+            if not ((back := workspace.find(source)) and back.label):
+                source, model = replace(source, unit=workspace.unit or unit), workspace.picked or model or DEFAULT_MODEL
+                rows.append(Row(name, source, tuple(up), model=model, without=workspace.without))
+    return rows[-MOST_DISCARDED:]
+
+
+def replace_parts(
+    workspace: Workspace, text: str, old: Sequence[Entry], new: Sequence[Entry], discarding: bool = False
+) -> None:
     """One undo step, unless another window has changed the scene meanwhile."""
 
     def swap(out: Sequence[Entry], into: Sequence[Entry]) -> bool:
@@ -77,6 +101,8 @@ def replace_parts(workspace: Workspace, text: str, old: Sequence[Entry], new: Se
             workspace.select([scene], scene)
         workspace.remove(entry.id for entry in out)
         workspace.add(into)
+        if discarding:
+            workspace.note_discarded(old, out is old)
         return True
 
     if (old or new) and swap(old, new):
@@ -86,6 +112,7 @@ def replace_parts(workspace: Workspace, text: str, old: Sequence[Entry], new: Se
 def sweep_records(workspace: Workspace) -> None:
     """Deletes records that no row uses, once they are too old for another window to undo its way back to them."""
     used = {Path(entry.source.item).name for entry in workspace.entries.values() if entry.source.kind == KIND}
+    used.update(name for name, about in workspace.settings_under(DISCARDED).items() if about)
     for path in records_folder(workspace).glob("*.npz"):
         with suppress(OSError):
             if path.name not in used and time.time() - path.stat().st_mtime > _KEPT_SECONDS:

@@ -13,7 +13,7 @@ from pcstudio.inference.replies import CutOut, Parts, SceneOverlay, Shown, Vecto
 from pcstudio.inference.requests import NamedPart, SceneExport
 from pcstudio.inference.source import Source
 from pcstudio.scenes.controls import Controls
-from pcstudio.settings.names import SignedAxis
+from pcstudio.settings.names import NOT_AN_OBJECT, SignedAxis
 from pcstudio.workspace import scenes
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.session import Session
@@ -29,6 +29,9 @@ class SceneEditor:
 
     def __init__(self, session: Session) -> None:
         self._session, self._client, self._workspace = session, session.client, session.workspace
+        self._opened: set[str] = set()
+        session.opened.connect(self._note_opened)
+        session.workspace.answered.connect(self._open_exports)
         scenes.sweep_records(session.workspace)
 
     def preview(
@@ -47,14 +50,15 @@ class SceneEditor:
         self,
         id: str,
         up: SignedAxis | None,
-        controls: Controls,
+        controls: Controls | None,
         done: Callable[[], object],
         failed: Failed,
         beside: bool = False,
     ) -> None:
         """Replaces the scene's objects. One that is much the same as before keeps its label.
 
-        `beside` runs it beside any preview, and `abandon` then leaves it alone.
+        With no `controls` they are those that the file marks itself. `beside` runs it beside any preview,
+        and `abandon` then leaves it alone.
         """
         workspace = self._workspace
         workspace.reload_parts(id)
@@ -64,7 +68,7 @@ class SceneEditor:
             labels, new = {part.source.item: part.label for part in old}, []
             for number, (record, before) in enumerate(parts.records.items(), 1):
                 new.append(scenes.new_part(scene, record, number, parts.up, parts.model, source.unit))
-                new[-1].label = labels.get(before, "")
+                new[-1].label = labels.get(before) or (parts.labels[number - 1] if parts.labels else "")
             scenes.replace_parts(workspace, "Split into objects", scenes.parts_of(workspace, id), new)
             done()
 
@@ -75,9 +79,13 @@ class SceneEditor:
             requests.SplitIntoParts(source, up, controls, folder, records), add, failed, latest=not beside
         )
 
-    def split_all(self, ids: Sequence[str], up: SignedAxis | None, controls: Controls) -> None:
+    def split_all(self, ids: Sequence[str], up: SignedAxis | None, controls: Controls | None) -> None:
         """One after another, while the user carries on. A scene that fails stops no other."""
-        workspace, write, rest = self._workspace, self._session.writes.begin(f"Splitting {len(ids)} scenes"), list(ids)
+        workspace, write, rest = (
+            self._workspace,
+            self._session.writes.begin(f"Splitting {counted(len(ids), 'scene')}"),
+            list(ids),
+        )
 
         def failed(text: str) -> None:
             self._session.complained.emit(text)
@@ -93,10 +101,13 @@ class SceneEditor:
                 write.end()
                 split = [id for id in ids if workspace.has_children(id)]
                 total = sum(len(workspace.children(id)) for id in split)
-                self._session.told.emit(
-                    f"Split {counted(len(split), 'scene')} into {counted(total, 'object')}. "
-                    "Export has one inventory of all the selected scenes."
-                )
+                if not controls and total:
+                    self._session.told.emit(f"Listed {counted(total, 'object')}, as marked in the file.")
+                elif controls:
+                    self._session.told.emit(
+                        f"Split {counted(len(split), 'scene')} into {counted(total, 'object')}. "
+                        "Export has one inventory of all the selected scenes."
+                    )
 
         step()
 
@@ -112,7 +123,7 @@ class SceneEditor:
 
     def discard(self) -> None:
         """Takes the selected objects out of their scene."""
-        scenes.replace_parts(self._workspace, "Discard", scenes.selected_parts(self._workspace), [])
+        scenes.replace_parts(self._workspace, "Discard", scenes.selected_parts(self._workspace), [], True)
 
     def merge(self) -> None:
         """Makes one of the selected objects, with the lowest number and the first label among them."""
@@ -164,7 +175,9 @@ class SceneEditor:
 
         self._mend(requests.Reshape(*self._about(parts), parts.index(selected[0]), region, adding), parts, done)
 
-    def export(self, ids: Sequence[str], what: SceneExport, path: Path) -> None:
+    def export(
+        self, ids: Sequence[str], what: SceneExport, path: Path, color: Callable[[str], str] | None = None
+    ) -> None:
         """Of these scenes together. Waits for objects that are still being classified."""
         session, write = self._session, self._session.writes.begin(f"Writing {path.name}")
 
@@ -172,13 +185,32 @@ class SceneEditor:
             session.idle.disconnect(send)
             split = filter(None, (scenes.parts_of(self._workspace, id) for id in ids))
             if named := [requests.NamedScene(*self._about(parts), list(map(self._named, parts))) for parts in split]:
-                write.send(requests.ExportScenes(what, str(path), named), lambda _: session.told.emit(f"Saved {path}"))
+                parts = [part for scene in named for part in scene.parts]
+                scraps = sum(part.label == NOT_AN_OBJECT and not part.unsure for part in parts)
+                saved = f"Saved {path}" + f", without {counted(scraps, 'row')} that said “{NOT_AN_OBJECT}”" * bool(
+                    scraps
+                )
+                colors = {name: color(name) for name in dict.fromkeys(part.label for part in parts)} if color else {}
+                write.send(requests.ExportScenes(what, str(path), named, colors), lambda _: session.told.emit(saved))
             else:
                 write.fail("The scene no longer has objects, so nothing was written.")
 
         session.idle.connect(send)
         if not session.busy:
             send()
+
+    def _note_opened(self, ids: list[str]) -> None:
+        self._opened.update(ids)
+        self._open_exports(ids)
+
+    def _open_exports(self, ids: list[str]) -> None:
+        """A labelled scene that pcstudio wrote lists its objects as soon as it has been opened and read."""
+        workspace = self._workspace
+        read = [id for id in ids if id in self._opened and workspace.is_answered(id)]
+        self._opened.difference_update(read)
+        unsplit = (id for id in read if workspace.is_scene(id) and not workspace.has_children(id))
+        if ours := [id for id in unsplit if (fields := scenes.own_labels(workspace.entries[id])) and fields.unsure]:
+            self.split_all(ours, workspace.up, None)
 
     def _anew(self, id: str) -> Source:
         """In the unit that is picked now, whichever it was last split in."""

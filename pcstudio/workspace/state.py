@@ -26,6 +26,7 @@ class Workspace(ClassifiedCollection):
         self.quoted_from = ""
         self.removed.connect(self._deselect)
         self.changed.connect(self._notice_current)
+        self.current_changed.connect(lambda: self._view(self.current))
 
     def select(self, ids: Iterable[str], current: str | None = None) -> None:
         """`current` is the one on screen. Unless it is given, it stays if it is among them, or is the first."""

@@ -1,4 +1,4 @@
-"""While teaching is on, every row shows the answer of a head that is refitted to the user's labels."""
+"""While teaching is on, each row shows the answer of its model as refitted to the user's labels."""
 
 import os
 from collections.abc import Callable
@@ -7,10 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+import numpy as np
+
 from pcstudio.inference import requests
 from pcstudio.inference.messages import Priority
-from pcstudio.inference.replies import FitSummary, Refitted, Result
+from pcstudio.inference.replies import FitSummary, Refitted, Result, Row
+from pcstudio.models.card import read_card
 from pcstudio.workspace.collection import Ids
+from pcstudio.workspace.scenes import discarded_rows
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.writes import Write
@@ -24,7 +28,7 @@ class TeachSession:
 
     def __init__(self, session: Session) -> None:
         self.active = False
-        self.fit: FitSummary | None = None
+        self._fits: dict[str, Refitted] = {}
         self.stale: Signal[[]] = Signal()
         self.changed: Signal[[]] = Signal()
         self.progressed: Signal[[int, int]] = Signal()
@@ -42,6 +46,8 @@ class TeachSession:
         workspace.files_changed.connect(self._renew)
         workspace.removed.connect(self._renew)
         workspace.answers_reset.connect(self._start_over)
+        workspace.discards_changed.connect(lambda: self._touch(relabelled=True))
+        workspace.model_changed.connect(self._follow_model)
         session.idle.connect(self._touch)
 
     @property
@@ -50,10 +56,19 @@ class TeachSession:
         return self._fitting or self._outdated
 
     @property
-    def draft(self) -> str:
-        """A model folder that gives the answers on screen."""
-        self._drafts = self._drafts or TemporaryDirectory(prefix="pcstudio-", ignore_cleanup_errors=True)
-        return str(Path(self._drafts.name, "taught"))
+    def fit(self) -> FitSummary | None:
+        """That of the workspace's present model. Each model learns from its own objects."""
+        return found.fit if (found := self._fits.get(self._workspace.model)) else None
+
+    @property
+    def keeps_classes(self) -> bool:
+        """Whether labels add to the model's classes. A project in which 0.2.0 was teaching has only the user's."""
+        return self._workspace.setting("teaching:keep", not self._workspace.setting("teaching"))
+
+    def keep_classes(self, keep: bool) -> None:
+        """Else only the user's classes are answered."""
+        self._workspace.set_setting("teaching:keep", keep)
+        self._touch(relabelled=True)
 
     @property
     def groups(self) -> list[Ids]:
@@ -64,6 +79,7 @@ class TeachSession:
 
     def start(self) -> None:
         """Also after a restart, until `stop`."""
+        self.keep_classes(self.keeps_classes)
         self._switch(True)
 
     def stop(self) -> None:
@@ -104,15 +120,17 @@ class TeachSession:
         self._turn += 1
         entries = self._workspace.entries
         labels = {id: entries[id].label for id in ids if entries[id].label}
-        if len(set(labels.values())) < 2:
-            self._client.cancel(requests.Refit)
-            self._show(None, None)
+        if (discarded := discarded_rows(self._workspace)) or labels:
+            self._refit(ids, labels, discarded)
         else:
-            self._refit(ids, labels)
+            self._client.cancel(requests.Refit)
+            self._show({}, None)
         if not self._session.busy:
-            about = self._name, self._workspace.model, ids
+            model = self._workspace.model
+            about = self._name, [id for id in ids if self._workspace.model_of(id) == model]
             self._client.send(requests.FindGroups(*about), self._take_groups, priority=Priority.BULK, latest=True)
-            self._client.send(requests.MeasureAhead(*about), priority=Priority.BULK, latest=True)
+            if not (self.keeps_classes and read_card(model).traits.true_size):
+                self._client.send(requests.MeasureAhead(*about), priority=Priority.BULK, latest=True)
 
     def _usable(self) -> Ids:
         workspace = self._workspace
@@ -126,42 +144,44 @@ class TeachSession:
         workspace = self._workspace
         if not (unsent := [id for id in ids if id not in self._sent]):
             return False
-        sent, embeddings = workspace.embeddings(unsent[:_SENT_AT_ONCE])
+        sent, embeddings = workspace.embeddings(unsent[:_SENT_AT_ONCE], workspace.model_of(unsent[0]))
         rows = [replace(workspace.row(id), up=workspace.up_of(id)) for id in sent]
         told = [workspace.told_up(id)[0] for id in sent]
-        self._client.send(requests.Remember(self._name, workspace.model, rows, embeddings, told))
+        unsure = np.array([not (result := workspace.model_result(id)) or result.unsure for id in sent])
+        self._client.send(requests.Remember(self._name, rows, embeddings, workspace.probabilities(sent), unsure, told))
         self._sent.update(sent)
-        return len(unsent) > _SENT_AT_ONCE
+        return len(unsent) > len(sent)
 
-    def _refit(self, ids: Ids, labels: dict[str, str]) -> None:
+    def _refit(self, ids: Ids, labels: dict[str, str], discarded: list[Row]) -> None:
         turn, self._fitting = self._turn, True
 
-        def fitted(reply: Refitted | None) -> None:
+        def fitted(reply: dict[str, Refitted] | None) -> None:
             if reply is None:  # The inference process has been restarted.
                 self._sent.clear()
                 self._touch(relabelled=True)
                 return
             self._session.background(
-                lambda: _results(reply, labels),
-                lambda results: self._show(reply.fit, results) if turn == self._turn else None,
+                lambda: {id: result for one in reply.values() for id, result in _results(one, labels).items()},
+                lambda results: self._show(reply, results) if turn == self._turn else None,
             )
 
         def failed(text: str) -> None:
-            self._show(None, None)
+            self._show({}, None)
             self._session.complained.emit(f"Teaching failed: {text}")
 
         cues = self.choice("size"), self.choice("up")
-        request = requests.Refit(self._name, self._workspace.model, ids, labels, *cues, self.draft)
+        self._drafts = self._drafts or TemporaryDirectory(prefix="pcstudio-", ignore_cleanup_errors=True)
+        request = requests.Refit(self._name, ids, labels, discarded, self.keeps_classes, *cues, self._drafts.name)
         self._client.send(request, fitted, failed, on_progress=self.progressed.emit, latest=True)
 
-    def _show(self, fit: FitSummary | None, results: dict[str, Result] | None) -> None:
-        workspace, before = self._workspace, self.fit
-        self.fit, self._fitting = fit, False
-        if fit or before:
-            workspace.override_results(results, "taught", self.draft)
-            doubts = fit.doubts.items() if fit else ()
+    def _show(self, fits: dict[str, Refitted], results: dict[str, Result] | None) -> None:
+        workspace, before = self._workspace, self._fits
+        self._fits, self._fitting = fits, False
+        if fits or before:
+            workspace.override_results(results or None, "taught", {name: one.draft for name, one in fits.items()})
+            doubts = (doubt for one in fits.values() for doubt in one.fit.doubts.items())
             workspace.set_flags("teach", {id: f"Label looks wrong: more like {name}" for id, name in doubts})
-        if fit and not before:
+        if fits and not before:
             workspace.set_sort("confidence")
         self.changed.emit()
         if self._outdated:
@@ -172,7 +192,7 @@ class TeachSession:
         while self._saves and not (self.fit and (self.busy or self._session.busy)):
             write, folder, done = self._saves.pop(0)
             if self.fit:
-                write.send(requests.SaveModel(self.draft, str(folder)), done)
+                write.send(requests.SaveModel(self._fits[self._workspace.model].draft, str(folder)), done)
             else:
                 write.fail(f"{folder.name} was not saved: there is no fit to the present labels.")
 
@@ -191,7 +211,12 @@ class TeachSession:
         self._groups, self._outdated = [], False
         self._turn += 1
         self._client.cancel(requests.Refit, requests.FindGroups, requests.MeasureAhead)
-        self._show(None, None)
+        self._show({}, None)
+        self._touch()
+
+    def _follow_model(self) -> None:
+        self._groups = []
+        self.changed.emit()
         self._touch()
 
     def _renew(self, ids: Ids) -> None:

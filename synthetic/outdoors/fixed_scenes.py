@@ -3,9 +3,9 @@
 import numpy as np
 
 from pcstudio.scenes.outdoors.classes import Cover
-from synthetic.outdoors import lidar, plants, traffic
+from synthetic.outdoors import lidar, plants, structures, traffic
 from synthetic.outdoors.lidar import Scan, Target
-from synthetic.outdoors.triangles import Part, Thing, box, quads
+from synthetic.outdoors.triangles import Part, Thing, box, quads, tubes
 
 ORIGIN = np.array([512_000.0, 5_403_000.0, 250.0])
 """A place in UTM zone 32."""
@@ -52,3 +52,27 @@ def plantation(seed: int) -> Scan:
     spots = ((0, 0), (-1, -1), (1, -1), (1, 1), (-1, 1))
     rays = lidar.joined([lidar.from_a_spot(np.array([x * step, y * step, 1.6]), *angles) for x, y in spots])
     return Target([Thing("", [Part(Cover.GROUND, ground)]), *things]).scan(rays, rng, 0.01)
+
+
+def street() -> Scan:
+    """Houses, trees, lamps and traffic along 50 m of road, scanned from the road."""
+    rng = np.random.default_rng(5)
+    ground = quads([(x * 26, y * 19, 0) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))])
+    places = [
+        *((structures.building(rng, 11, 5.5), x, 14) for x in (-17, 0, 17)),
+        *((plants.tree(rng, height, "round"), x, -10) for x, height in ((-19, 9), (-7, 7), (6, 10), (18, 8))),
+        *((traffic.car(rng, {}), x, y) for x, y in ((-16, 3), (-9, 3), (4, 3), (-3, -3), (17, -3))),
+        *((_lamp(), x, 5.5) for x in (-21, -4, 11)),
+        (traffic.truck(rng, {}), 17, 2.8),
+        (traffic.person(rng, {}), -12, -5.5),
+        (traffic.person(rng, {}), 9, -5.5),
+    ]
+    things = [thing.placed(np.array([x, y, 0]), 0) for thing, x, y in places]
+    angles = np.linspace(-0.7, 1.1, 110), np.linspace(0, 2 * np.pi, 400)
+    spots = [(x, y, 2.6) for x in (-22, -11, 0, 10, 23) for y in (-6.5, 0)]
+    rays = lidar.joined([lidar.from_a_spot(np.array(spot), *angles) for spot in spots])
+    return Target([Thing("", [Part(Cover.GROUND, ground)]), *things]).scan(rays, rng, 0.01, returns=1)
+
+
+def _lamp() -> Thing:
+    return Thing("pole", [Part(Cover.POLE, tubes([(0, 0, 0), (0, 0, 6.8)], [(0, 0, 7), (0, -1.5, 7.2)], 0.08))])

@@ -44,7 +44,14 @@ def test_a_folder_of_scenes_gets_a_subfolder_each_and_one_inventory(room, tmp_pa
     out = tmp_path / "out"
     assert run(["split", str(scans), "--out", str(out), "--labelled", "labelled.ply"]) == 1
     assert "tiny.npy: 50 points are too few" in capsys.readouterr().err
-    assert {path.name for path in out.iterdir()} == {"room", "park", "inventory.csv", "counts.csv", "inventory.gpkg"}
+    assert {path.name for path in out.iterdir()} == {
+        "room",
+        "park",
+        "inventory.csv",
+        "counts.csv",
+        "inventory.gpkg",
+        "report.html",
+    }
 
     def table(path):
         return list(csv.DictReader(path.read_text().splitlines()))

@@ -56,6 +56,7 @@ def open_studio(qtbot, client, home, wait):
 
     yield open_one
     for studio in opened:
+        wait(lambda: not studio.session.writes.active)  # noqa: B023 (or the window would refuse to close)
         studio.window.close()
         studio.window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -34,6 +34,9 @@ def test_the_examples_are_right_sortable_searchable_and_there_after_a_restart(op
     window, workspace = studio.window, studio.workspace
     window.stage.welcome.examples_button.click()
     wait(lambda: not studio.session.busy)
+    scenes = [id for id in workspace.entries if workspace.is_scene(id)]
+    assert [workspace.entries[id].name for id in scenes] == ["room.laz", "street.laz"]
+    workspace.remove(scenes)
     expected = [entry.name.removesuffix(".ply") for entry in workspace.entries.values()]
     assert len(expected) >= 12
     assert classes(studio) == expected

@@ -11,7 +11,7 @@ import numpy as np
 from pcstudio.errors import ReadError
 from pcstudio.formats.output import atomic_write
 from pcstudio.inference.messages import Request
-from pcstudio.inference.replies import Classified, Facts, Result, RowReading
+from pcstudio.inference.replies import Classified, Facts, Output, Result, RowReading
 from pcstudio.inference.requests import Classify
 from pcstudio.inference.source import digest, stamp_of
 
@@ -72,8 +72,12 @@ def classify(request, context):
             while text == "slow" and not path.with_name("go").exists():
                 context.check()
                 time.sleep(0.005)
-            result = Result(text if request.model == "moment" else request.model, 1, False, ((text, 1),))
-            outcome = Classified(Facts(1, False, (1, 1, 1), 1, digest=digest(path)), result, np.ones(2), text.encode())
+            result = Result(text if row.model == "moment" else row.model, 1, False, ((text, 1),))
+            outcome = Classified(
+                Facts(1, False, (1, 1, 1), 1, digest=digest(path)),
+                Output(result, np.ones(2), np.ones(1)),
+                text.encode(),
+            )
         yield [RowReading(row.id, stamp, outcome)]
     return []
 

@@ -33,7 +33,13 @@ def test_an_object_on_a_border_counts_once_and_is_measured_whole(survey, tmp_pat
     rows = rows_of(tmp_path)
     assert Counter(row["class"] for row in rows) == counts
     assert [float(row["length"]) for row in rows if row["class"] == "building"] == [pytest.approx(24, abs=0.5)]
-    expected = ["counts.csv", "inventory.csv", "inventory.gpkg", *(f"tile{number}" for number in range(4))]
+    expected = [
+        "counts.csv",
+        "inventory.csv",
+        "inventory.gpkg",
+        "report.html",
+        *(f"tile{number}" for number in range(4)),
+    ]
     assert sorted(path.name for path in tmp_path.iterdir()) == expected
 
 

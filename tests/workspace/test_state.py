@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.region import Region
-from pcstudio.inference.replies import Classified, Facts, Result, RowReading
+from pcstudio.inference.replies import Classified, Facts, Output, Result, RowReading
 from pcstudio.inference.source import Source
+from pcstudio.workspace.embedding_index import EmbeddingIndex
 from pcstudio.workspace.export import table_rows
 from pcstudio.workspace.objects import Entry
-from pcstudio.workspace.result_index import ResultIndex
 from pcstudio.workspace.state import Workspace
 
 
@@ -27,7 +27,7 @@ def put(workspace, name, label="chair", confidence=0.9, unsure=False, scene=Fals
     (id,) = workspace.add([Entry(Source(f"/{name}"), name, **fields)])
     facts = Facts(100, False, (1, 1, 1), 1.0, scene)
     result = Result(label, confidence, unsure, ((label, confidence),))
-    workspace.record([RowReading(id, (1, 1), Classified(facts, result, np.ones(4), b""))])
+    workspace.record([RowReading(id, (1, 1), Classified(facts, Output(result, np.ones(4), np.ones(1)), b""))])
     return id
 
 
@@ -112,11 +112,11 @@ def test_undo_and_redo_retrace_every_step_and_the_disk_agrees(sequence):
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 9)), max_size=40))
 def test_embeddings_stay_with_their_objects(changes):
-    answers, expected, rng = ResultIndex(), {}, np.random.default_rng(0)
+    answers, expected, rng = EmbeddingIndex(), {}, np.random.default_rng(0)
     for keep, number in changes:
         if keep:
             expected[str(number)] = rng.normal(size=8).astype(np.float32)
-            answers.put(str(number), Result("a", 1, False, ()), expected[str(number)])
+            answers.put(str(number), expected[str(number)])
         else:
             expected.pop(str(number), None)
             answers.drop(str(number))

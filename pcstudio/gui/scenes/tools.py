@@ -1,5 +1,6 @@
 """The strip under a split scene. It keeps the scene on screen, coloured, while its objects are picked and mended."""
 
+import re
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -21,11 +22,14 @@ from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.splitting import SceneEditor, SceneExport
 
 EXPORTS: dict[str, tuple[SceneExport, str]] = {
+    "Scene's inventory, report and all tables…": ("tables", ""),
     "Scene's objects, a file each…": ("objects", ""),
-    "Labelled scene as LAS…": ("labelled", "LAS (*.las *.laz)"),
-    "Labelled scene as PLY…": ("labelled", "PLY (*.ply)"),
+    "Scene's report as HTML…": ("report", "HTML (*.html)"),
     "Scene's inventory as CSV…": ("inventory", "CSV (*.csv)"),
     "Scene's counts per class as CSV…": ("counts", "CSV (*.csv)"),
+    "Scene's footprints as GeoPackage…": ("footprints", "GeoPackage (*.gpkg)"),
+    "Labelled scene as LAS…": ("labelled", "LAS (*.las *.laz)"),
+    "Labelled scene as PLY…": ("labelled", "PLY (*.ply)"),
 }
 """What is written, and the kind of file; a folder has none. All but the labelled scene cover every selected scene."""
 _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
@@ -59,6 +63,7 @@ class SceneTools(QFrame):
         viewport.point_clicked.connect(self._select_at)
         theme.watch(self, self._repaint)
         studio.split_requested.connect(self._split)
+        studio.own_labels_requested.connect(self._use_own_labels)
 
     def _lay_out(self) -> None:
         tip = "Show the whole scene, rather than the picked object alone"
@@ -110,6 +115,7 @@ class SceneTools(QFrame):
         tip = "Split a room, a street or a tabletop into objects"
         studio.menus.add_tool("Split", "mdi6.shape-outline", self._split, keys="S", tip=tip)
         studio.menus.add_row_action("Split into objects", self._split, enabled=lambda: self._splittable() is not None)
+        studio.menus.add_row_action("List the objects that the file marks", self._use_own_labels, self._marked)
         studio.menus.add_row_action(
             "Merge objects",
             self.editor.merge,
@@ -117,6 +123,7 @@ class SceneTools(QFrame):
             keys="M",
         )
         studio.menus.add_row_action("Zoom to it", self.zoom_to_picked, lambda: scenes.selected_parts(workspace), "Z")
+        studio.menus.export.addSeparator()
         for title in EXPORTS:
             studio.menus.add_export(title, partial(self.export, title), enabled=self._split_scenes)
 
@@ -140,12 +147,12 @@ class SceneTools(QFrame):
             ids = [scenes.current_scene(studio.workspace) or ids[0]]
         name = safe_name(f"{f'{len(ids)} scenes' if ids[1:] else Path(entries[ids[0]].name).stem} {what}")
         if kind:
-            path = studio.ask_save_path(title.rstrip("…"), f"{name}.{kind[:3].lower()}", kind)
-        elif path := studio.ask_folder("Where to make a folder of the objects"):
+            path = studio.ask_save_path(title.rstrip("…"), name + re.findall(r"\.\w+", kind)[0], kind)
+        elif path := studio.ask_folder("Where to make a folder for them"):
             folders = (path / (name if attempt == 1 else f"{name} {attempt}") for attempt in count(1))
             path = next(folder for folder in folders if not folder.exists())
         if path:
-            self.editor.export(ids, what, path)
+            self.editor.export(ids, what, path, lambda name: studio.class_color(name).name())
 
     def _split_scenes(self) -> list[str]:
         return [scene.id for scene in scenes.selected_scenes(self._workspace) if self._workspace.has_children(scene.id)]
@@ -154,6 +161,15 @@ class SceneTools(QFrame):
         """Any readable file can be split, whether or not it looks like a scene."""
         entry = self._workspace.entries.get(scenes.current_scene(self._workspace) or self._workspace.current or "")
         return entry.id if entry and entry.source.kind == "file" and not (entry.error or entry.missing) else None
+
+    def _marked(self) -> list[str]:
+        workspace = self._workspace
+        ids = {workspace.entries[id].parent or id for id in workspace.selected}
+        return [id for id, entry in workspace.entries.items() if id in ids and scenes.own_labels(entry)]
+
+    def _use_own_labels(self) -> None:
+        self.preview.end()
+        self.editor.split_all(self._marked(), self._workspace.up, None)
 
     def _split(self) -> None:
         selected = [scene.id for scene in scenes.selected_scenes(self._workspace) if not (scene.error or scene.missing)]

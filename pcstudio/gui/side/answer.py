@@ -11,6 +11,7 @@ from pcstudio.gui.widgets import ElidedLabel, button, column, frame, label, perc
 from pcstudio.inference.replies import PerturbedResult, Result
 from pcstudio.settings.names import DEFAULT_MODEL
 from pcstudio.workspace.objects import Entry
+from pcstudio.workspace.scenes import own_labels
 from pcstudio.workspace.wording import counted, rounded
 
 _TOP = 5
@@ -35,12 +36,20 @@ class Answer(QWidget):
         self.split_button = button(
             "Split into objects", "mdi6.shape-outline", studio.split_requested.emit, role="primary"
         )
+        self.marked_button = button("List the objects it marks", "mdi6.tag-outline", studio.own_labels_requested.emit)
         self.whole_button = button("It is one object", callback=self._make_whole)
         self.retry_button = button("Try again", "mdi6.refresh", self._retry)
         self.find_button = button("Find folder…", "mdi6.folder-search-outline", studio.find_folder)
         self.suggest_button = button("", "", lambda: studio.offer_model(self._suggestion, select=True), "primary")
         self._suggestion: str | None = None
-        buttons = column(self.suggest_button, self.split_button, self.whole_button, self.retry_button, self.find_button)
+        buttons = column(
+            self.suggest_button,
+            self.split_button,
+            self.marked_button,
+            self.whole_button,
+            self.retry_button,
+            self.find_button,
+        )
         headline = frame(row(self.headline, None, self.confidence), margins=(0, 4, 0, 0))
         self.setLayout(
             column(
@@ -85,6 +94,9 @@ class Answer(QWidget):
         set_role(self.note, role)
         self.split_button.setVisible(offer)
         self.whole_button.setVisible(offer)
+        fields = own_labels(entry) if offer else None
+        self.marked_button.setVisible(fields is not None)
+        self.marked_button.setToolTip(plain_tip(f"Take them from the file's own {fields.names}") if fields else "")
         self._suggestion = result.suggestion if result and not (tried or own) else None
         self.suggest_button.setText(f"Try the {self._suggestion} model")
         self.suggest_button.setVisible(bool(self._suggestion))
@@ -107,7 +119,8 @@ class Answer(QWidget):
             return entry.trouble, "danger"
         if workspace.has_children(entry.id):
             parts = workspace.children(entry.id)
-            namer = "your labels" if workspace.override_title else Path(workspace.model_of(parts[0])).name
+            model = workspace.model_of(parts[0])
+            namer = Path(model).name + " and your labels" * (model in workspace.override_models)
             return f"Split into {counted(len(parts), 'object')}, listed under it and named by {namer}.", "muted"
         if workspace.is_scene(entry.id):
             return "This looks like several objects in their surroundings, so one class would be wrong.", "muted"

@@ -1,19 +1,17 @@
 """The strip under the toolbar that shows how teaching is going."""
 
-from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QToolBar, QToolButton
 
-from pcstudio.errors import ModelError
 from pcstudio.gui import theme
 from pcstudio.gui.label_box import LabelBox
 from pcstudio.gui.status import ProgressItem
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.teach.outputs import Outputs
-from pcstudio.gui.widgets import ElidedLabel, Throttle, button, frame, label, plain_tip, row, tool_button
+from pcstudio.gui.widgets import ElidedLabel, Throttle, button, frame, label, picker, plain_tip, row, tool_button
 from pcstudio.inference.replies import FitSummary
 from pcstudio.models.card import read_card
 from pcstudio.workspace.folder_labels import label_from_folders
@@ -24,6 +22,7 @@ GROUPS = 6
 GROUPS_BESIDE_A_FIT = 3
 TYPICAL = 5
 _GROUP = "Suggested group"
+_MODE_TIP = "Labels can correct the model and add classes to its own, or make a model of your classes alone."
 _CUES: dict[Cue, tuple[str, str]] = {
     "size": ("Real size", "Tell classes apart by size too. Files must then be in the same units as the examples."),
     "up": ("Up axis", "Tell classes apart by how they stand. Objects must then be upright, as the examples are."),
@@ -42,7 +41,7 @@ class TeachBar(QToolBar):
         self._progress: ProgressItem | None = None
         self._offered = False
         self._build()
-        tip = "Label a few objects, and the rest follow with your own classes"
+        tip = "Label a few objects, and the rest follow"
         self.action = studio.menus.add_tool("Teach", "mdi6.school-outline", self.toggle, keys="Ctrl+T", tip=tip)
         self.action.setCheckable(True)
         self.toggleViewAction().setVisible(False)
@@ -55,6 +54,7 @@ class TeachBar(QToolBar):
         teaching.changed.connect(self._show)
         teaching.progressed.connect(self._show_progress)
         workspace.labels_changed.connect(self._offer)
+        workspace.discards_changed.connect(self._offer_once)
         workspace.filter_changed.connect(self._leave_group)
         studio.closing.connect(teaching.close)
         self.hide()
@@ -77,6 +77,9 @@ class TeachBar(QToolBar):
         self.by_folder = button(
             "Label by subfolder", "mdi6.folder-outline", partial(label_from_folders, self._studio.session)
         )
+        self.mode = picker("What labels do", _MODE_TIP)
+        self.mode.addItems(["Add to the model", "Only my classes"])
+        self.mode.activated.connect(lambda index: self.teaching.keep_classes(index == 0))
         self.cues = {cue: self._cue_box(cue) for cue in _CUES}
         self.automatic = tool_button("mdi6.restore", "Let the examples decide on size and up again", self._automatic)
         self.doubts = tool_button("", "List the labels that look wrong", self._list_doubts, text="doubts")
@@ -95,6 +98,7 @@ class TeachBar(QToolBar):
             button("Save model…", "", outputs.save, "primary", "Keep this as a model, for any file later"),
         ]
         line = row(
+            self.mode,
             self.summary,
             self.by_folder,
             row(*self.cues.values(), self.automatic, spacing=8),
@@ -144,13 +148,18 @@ class TeachBar(QToolBar):
         if not teaching.active:
             return
         entries = self._workspace.entries.values()
+        self.mode.setCurrentIndex(0 if teaching.keeps_classes else 1)
         self.summary.setText(_summary(fit) if fit else self._advice())
         self.by_folder.setVisible(
             not fit and len({entry.folder for entry in entries if not self._workspace.is_scene(entry.id)} - {""}) > 1
         )
         for widget in (*self._results, *self.cues.values()):
             widget.setVisible(fit is not None)
-        if fit and read_card(self._workspace.model).traits.true_size:  # `train` cannot train such a model.
+        true_size = bool(fit) and read_card(self._workspace.model).traits.true_size
+        if teaching.keeps_classes:  # The model reads up, and perhaps size, in its own way.
+            self.cues["up"].hide()
+            self.cues["size"].setVisible(bool(fit) and not true_size)
+        if true_size or (fit and fit.taught < 2):  # `train` cannot train such a model.
             self.fine_tune.hide()
         self.automatic.setVisible(bool(fit) and any(teaching.choice(cue) is not None for cue in _CUES))
         self.doubts.setVisible(bool(fit and fit.doubts))
@@ -189,25 +198,32 @@ class TeachBar(QToolBar):
     def _advice(self) -> str:
         if not self._workspace.entries:
             return "Open a folder of your own objects, and label a few of each class."
-        if len(names := {entry.label for entry in self._workspace.entries.values()} - {""}) > 1:
+        workspace, keeping = self._workspace, self.teaching.keeps_classes
+        names = {
+            e.label for id, e in workspace.entries.items() if e.label and workspace.model_of(id) == workspace.model
+        }
+        if len(names) > (0 if keeping else 1):
             return "Waiting for the labelled objects to be read."
+        if keeping:
+            return "Label what is wrong or new (L), and the objects like it follow."
         if names:
             return "Now label a few objects of a second class."
         return "Label a few objects of each class: press L, or lasso them under Embedding."
 
     def _offer(self, ids: list[str]) -> None:
-        """Once, when the user's labels name classes that the model lacks."""
+        """When the user's label corrects an answer."""
         workspace = self._workspace
-        if self._offered or self.teaching.active or len(workspace.label_names) < 2:
-            return
-        if own := next((id for id in ids if id in workspace.entries and not workspace.entries[id].transient), ""):
-            with suppress(ModelError):
-                self._offered = not set(workspace.label_names) <= set(read_card(workspace.model_of(own)).classes)
-        if self._offered:
-            self._studio.notify("The other objects can follow your labels.", action=("Teach", self.teaching.start))
+        own = (entry for id in ids if (entry := workspace.entries.get(id)) and entry.label and not entry.transient)
+        if any((result := workspace.model_result(entry.id)) and result.label != entry.label for entry in own):
+            self._offer_once()
+
+    def _offer_once(self) -> None:
+        if not (self._offered or self.teaching.active):
+            self._offered = True
+            self._studio.notify("The other objects can follow your corrections.", action=("Teach", self.teaching.start))
 
 
 def _summary(fit: FitSummary) -> str:
-    taught = f"{counted(fit.examples, 'example')}, {len(fit.classes)} classes"
+    taught = f"{counted(fit.examples, 'example')}, {fit.taught} class{'es' * (fit.taught > 1)}"
     accuracy = fit.accuracy(fit.size, fit.up)
     return f"{taught} · " + ("label more for a score" if accuracy is None else f"{accuracy:.0%} cross-validated")

@@ -33,7 +33,7 @@ class TeacherChoice(QPushButton):
         able = {
             name: model
             for name, (model, card) in known_models(self._workspace).items()
-            if card.architecture.kind == kind and card.traits.distils and not card.teaching
+            if card.architecture.kind == kind and card.traits.distils and not card.taught
         }
         if able != self._offered:
             self._offered, ticked = able, self.models

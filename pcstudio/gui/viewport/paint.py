@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcstudio.gui.class_colors import PALETTE
 from pcstudio.gui.viewport.camera import Mark
+from pcstudio.settings.colors import PALETTE
 
 MOST_CATEGORIES = 256
 _COLORS = np.array([list(bytes.fromhex(color[1:])) for color in PALETTE], np.uint8)

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Generator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from pcstudio.geometry.rotation import Up, stand_upright
 from pcstudio.geometry.thumbnail import thumbnail
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context, as_up, explain
-from pcstudio.inference.replies import Classified, Facts, Result, Row, RowReading
+from pcstudio.inference.replies import Classified, Facts, Output, Result, Row, RowReading
 from pcstudio.inference.source import Source, Stamp, digest, stamp_of
 from pcstudio.models import kernels
 from pcstudio.models.batching import GPU_BATCH, clouds_at_once
@@ -53,8 +54,8 @@ def _warm_up(request: requests.WarmUp, context: Context) -> replies.Readiness:
     return replies.Readiness(device_name(loaded.device), compiled, tuple(map(str, gpus())), trouble)
 
 
-def results_of(model: Model, objects: list[Examined]) -> list[tuple[Result, np.ndarray]]:
-    """Each object's result and embedding. Whether a scene has a class is for the user to say, so here it has."""
+def results_of(model: Model, objects: list[Examined]) -> list[Output]:
+    """Whether a scene has a class is for the user to say, so here it has."""
     found = classify_examined(model, [one._replace(scene=False) for one in objects]) if objects else []
     results = []
     for (oriented, _), one in zip(objects, found, strict=True):
@@ -65,15 +66,26 @@ def results_of(model: Model, objects: list[Examined]) -> list[tuple[Result, np.n
         )
         answer = one.label or "", one.confidence or 0.0, one.unsure, tuple(one.top)
         result = Result(*answer, up, oriented.predicted, one.suggestion)
-        results.append((result, np.asarray(one.embedding)))
+        results.append(Output(result, np.asarray(one.embedding), np.asarray(one.probabilities)))
     return results
 
 
 @requests.Classify.handler
 def _classify(request: requests.Classify, context: Context) -> Generator[list[RowReading], None, list[RowReading]]:
-    model = context.model(request.model)
     stamps = {row.id: stamp_of(row.source.path) for row in request.rows}
+    readings: list[RowReading] = []
+    for (name, without), alike in groupby(request.rows, lambda row: (row.model, row.without)):
+        model = context.model(name, without)
+        most = min(clouds_at_once(model.network), max(_MOST_A_CORE * torch.get_num_threads(), GPU_BATCH))
+        for rows in _rounds(list(alike), stamps, most):
+            if readings:
+                yield readings
+            outcomes = zip(rows, _outcomes(rows, model, context), strict=True)
+            readings = [RowReading(row.id, stamps[row.id], outcome) for row, outcome in outcomes]
+    return readings
 
+
+def _outcomes(rows: list[Row], model: Model, context: Context) -> list[Classified | list[Row] | str]:
     def read(row: Row) -> tuple[Loaded, Facts] | list[Row] | str:
         try:
             one = _load(row, model, context, cloud := context.cloud(row.source))
@@ -81,32 +93,13 @@ def _classify(request: requests.Classify, context: Context) -> Generator[list[Ro
         except Exception as error:
             return _data_set_in(row.source, context) or explain(error)
 
-    readings: list[RowReading] = []
-    most = min(clouds_at_once(model.network), max(_MOST_A_CORE * torch.get_num_threads(), GPU_BATCH))
-    for rows in _rounds(request.rows, stamps, most):
-        if readings:
-            yield readings
-        # Only the file readers are known to be safe on several threads.
-        found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
-        readable = [(row, one[0]) for row, one in zip(rows, found, strict=True) if isinstance(one, tuple)]
-        examined = examine(model, [one for _, one in readable])
-        shown = [(one.oriented, loaded.up) for one, (_, loaded) in zip(examined, readable, strict=True)]
-        thumbnails = iter(parallel_map(lambda pair: _thumbnail(*pair), shown))
-        answers = results_of(model, examined)
-        if readable and rows[0].model:
-            namer = context.model(rows[0].model)
-            again = [_load(row, namer, context, context.cloud(row.source)) for row, _ in readable]
-            named = results_of(namer, examine(namer, again))
-            answers = [
-                (own._replace(up=base.up), embedding)
-                for (own, _), (base, embedding) in zip(named, answers, strict=True)
-            ]
-        results = iter(answers)
-        outcomes = (
-            Classified(one[1], *next(results), next(thumbnails)) if isinstance(one, tuple) else one for one in found
-        )
-        readings = [RowReading(row.id, stamps[row.id], outcome) for row, outcome in zip(rows, outcomes, strict=True)]
-    return readings
+    # Only the file readers are known to be safe on several threads.
+    found = parallel_map(read, rows) if all(row.source.kind == "file" for row in rows) else list(map(read, rows))
+    loaded = [one[0] for one in found if isinstance(one, tuple)]
+    examined = examine(model, loaded)
+    shown = [(one.oriented, given.up) for one, given in zip(examined, loaded, strict=True)]
+    thumbnails, outputs = iter(parallel_map(lambda pair: _thumbnail(*pair), shown)), iter(results_of(model, examined))
+    return [Classified(one[1], next(outputs), next(thumbnails)) if isinstance(one, tuple) else one for one in found]
 
 
 def _load(row: Row, model: Model, context: Context, cloud: Cloud) -> Loaded:
@@ -133,7 +126,7 @@ def _rounds(rows: list[Row], stamps: dict[str, Stamp | None], most: int) -> list
     room = 0
     for row in rows:
         size = stamp[0] if (stamp := stamps[row.id]) and row.source.kind == "file" else 0
-        if not rounds or size > room or len(rounds[-1]) == most or row.model != rounds[-1][0].model:
+        if not rounds or size > room or len(rounds[-1]) == most:
             rounds.append([])
             room = _ROUND_BYTES
         rounds[-1].append(row)

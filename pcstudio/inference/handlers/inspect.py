@@ -49,14 +49,14 @@ def _perturbed(request: requests.Inspect[Any], context: Context) -> tuple[Orient
 
 @requests.ClassifyPerturbed.handler
 def _classify(request: requests.ClassifyPerturbed, context: Context) -> replies.PerturbedResult:
-    change, model = request.perturbation, context.model(request.model)
+    change, model = request.perturbation, context.model(request.model, request.row.without)
     oriented, points = _perturbed(request, context)
     frame, views = pca_frame(oriented.cloud.points), project_views(align(oriented.cloud.points))
     reply = replies.PerturbedResult(change, points, frame.rotation @ change.rotation, frame.stable, views)
     if change.active:
         original = _original(request, context)
         reply.result, embedding = _result(model, oriented)
-        reply.before, before = context.cached(request.row.source, original, lambda: _result(model, original))
+        reply.before, before = context.cached(request.row.source, (model, original), lambda: _result(model, original))
         reply.shift = float(np.linalg.norm(embedding - before) / (np.linalg.norm(before) or 1.0))
     return reply
 
@@ -132,4 +132,5 @@ def _rotated_copies(shape: PreparedCloud, count: int, context: Context) -> Itera
 
 
 def _result(model: Model, cloud: OrientedCloud) -> tuple[replies.Result, np.ndarray]:
-    return results_of(model, [Examined(cloud, scene=False)])[0]
+    (output,) = results_of(model, [Examined(cloud, scene=False)])
+    return output.result, output.embedding

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pcstudio.errors import ReadError
+from pcstudio.errors import ReadError, UsageError
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context
@@ -18,9 +18,11 @@ from pcstudio.scenes import export
 from pcstudio.scenes.boxes import upright_box
 from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.inventory import Inventory
+from pcstudio.scenes.marked import marked_in
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.part_record import read_part, save_part
 from pcstudio.scenes.reshaping import reshape
+from pcstudio.scenes.scene import Scene
 from pcstudio.scenes.split import SceneAnalysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
 from pcstudio.tasks.split import model_for
@@ -42,8 +44,9 @@ def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneO
 @requests.SplitIntoParts.handler
 def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
     scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up)
-    instances = analysis.instances(request.controls)
-    parts, before = analysis.parts(request.controls), {}
+    marked = [] if request.controls else marked_in(scene, Path(request.source.path))
+    parts = analysis.parts(request.controls) if request.controls else [analysis.part(one.indices) for one in marked]
+    instances, before = _instances(scene, [part.indices for part in parts]), {}
     for record in request.old:
         with suppress(ReadError):
             old = read_part(Path(record), scene)
@@ -55,15 +58,13 @@ def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
     for number, (indices, place) in enumerate(context.monitor.track("Saving objects", parts), 1):
         record = str(save_part(Path(request.folder), scene, indices, analysis.up, place))
         known[record], records[record] = np.sort(indices).astype(np.uint32), before.get(number, "")
-    return replies.Parts(tuple(analysis.up.tolist()), records, model_for(analysis))
+    return replies.Parts(tuple(analysis.up.tolist()), records, model_for(analysis), [one.label for one in marked])
 
 
 @requests.OverlayParts.handler
 def _overlay_parts(request: requests.OverlayParts, context: Context) -> replies.SceneOverlay:
     points, parts, up = context.scene(request.source).points, _parts(request, context), np.array(request.up)
-    instances = np.zeros(len(points), np.int32)
-    for number, part in enumerate(parts, 1):
-        instances[part] = number
+    instances = _instances(context.scene(request.source), parts)
     samples = (points[part[:: len(part) // _BOX_POINTS + 1]] for part in parts)
     turn = stand_upright(up)
     boxes = np.array([_corners(sample, turn, at < _MOST_TURNED_BOXES) for at, sample in enumerate(samples)])
@@ -96,20 +97,27 @@ def _reshape(request: requests.Reshape, context: Context) -> dict[str, str]:
 
 @requests.ExportScenes.handler
 def _export(request: requests.ExportScenes, context: Context) -> None:
-    path, inventory, several = Path(request.path), Inventory(), len(request.scenes) > 1
+    path, inventory, colors = Path(request.path), Inventory(), request.colors
     if request.what == "labelled":
         export.write_labelled(next(_wholes(request, context)), path)
-    elif request.what == "objects" and not several:
-        export.save(next(_wholes(request, context)), path)
-    else:
-        for whole in _wholes(request, context):
-            if request.what == "objects":
-                export.save(whole, path / whole.name)
-            inventory.add(whole)
-        if request.what == "objects":
-            export.save_tables(inventory, path)
-        else:
-            (inventory.write if request.what == "inventory" else inventory.write_counts)(path)
+        return
+    in_folder = request.what in ("objects", "tables")
+    for whole in _wholes(request, context):
+        files = request.what == "objects"
+        inventory.add(export.save(whole, path / whole.name, object_files=files, colors=colors) if in_folder else whole)
+    match request.what:
+        case "inventory":
+            inventory.write(path)
+        case "counts":
+            inventory.write_counts(path)
+        case "report":
+            inventory.write_report(path, colors)
+        case "footprints" if inventory.has_footprints:
+            inventory.write_footprints(path)
+        case "footprints":
+            raise UsageError("Only the objects of a scene outdoors, with z up, have footprints.")
+        case _ if request.scenes[1:]:
+            export.save_tables(inventory, path, colors)
 
 
 def _wholes(request: requests.ExportScenes, context: Context) -> Iterator[SplitScene]:
@@ -121,6 +129,13 @@ def _wholes(request: requests.ExportScenes, context: Context) -> Iterator[SplitS
         yield SplitScene(
             path, context.scene(scene.source), _analysis(context, scene.source, np.array(scene.up)), found, name
         )
+
+
+def _instances(scene: Scene, parts: list[np.ndarray]) -> np.ndarray:
+    instances = np.zeros(len(scene.points), np.int32)
+    for number, part in enumerate(parts, 1):
+        instances[part] = number
+    return instances
 
 
 def _corners(points: np.ndarray, turn: np.ndarray, turned: bool) -> np.ndarray:

@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+import pcstudio
 from pcstudio.formats.ply import write_ply
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.region import Region
 from pcstudio.gui.scenes.tools import EXPORTS
 from pcstudio.models.card import read_card
+from pcstudio.scenes.controls import Controls
+from pcstudio.settings.names import NOT_AN_OBJECT
 from pcstudio.workspace.scenes import parts_of
 from synthetic import fixed_scenes
 
@@ -177,11 +180,43 @@ def test_a_room_shows_its_structure_and_is_named_by_indoor_until_a_model_is_pick
     assert {"floor", "wall"} <= set(studio.viewport.coloring.classes.names)
     assert "named by indoor" in studio.window.side.answer.note.text()
     assert {name for name, _ in workspace.result(part.id).top} <= set(read_card("indoor").classes)
-    embedding = workspace.embeddings([part.id])[1]
+    assert (workspace.model, workspace.embeddings()[1].shape) == ("indoor", (len(tools.parts), 512))
     workspace.set_model("moment")
     wait(lambda: workspace.result(part.id))
     assert {name for name, _ in workspace.result(part.id).top} - set(read_card("indoor").classes)
-    assert workspace.embeddings([part.id])[1] == pytest.approx(embedding, abs=1e-4)
+
+
+def test_corrections_and_a_discard_carry_over_to_a_second_scan(studio, tools, scene, split, drop, wait, tmp_path):
+    workspace, teaching = studio.workspace, studio.window.teach_bar.teaching
+    before = {part.number: workspace.result(part.id).label for part in tools.parts}
+    renamed, scrap = tools.parts[0], next(one for one in tools.parts[1:] if before[one.number] != "chair")
+    workspace.set_labels({renamed.id: "<i>mine"})
+    assert "follow your corrections" in studio.notices.texts[-1]
+    workspace.select([scrap.id])
+    tools.editor.discard()
+    teaching.start()
+
+    write_ply(again := tmp_path / "again.ply", Cloud(ROOM.points + np.array([5, 0, 0])))
+    [second] = drop(studio, again)
+    tools.editor.split(second, None, Controls(), lambda: None, pytest.fail)
+    wait(lambda: workspace.children(second) and not (studio.session.busy or teaching.busy))
+    expected = before | {renamed.number: "<i>mine", scrap.number: NOT_AN_OBJECT}
+    assert {part.number: workspace.result(part.id).label for part in parts_of(workspace, second)} == expected
+
+    del expected[scrap.number]
+    teaching.save(tmp_path / "mine", lambda _: None)
+    tools.editor.export([second], "inventory", tmp_path / "again.csv")
+    wait(lambda: not studio.session.writes.active)
+    with (tmp_path / "again.csv").open(encoding="utf-8-sig") as file:
+        assert {int(row["object"]): row["class"] for row in csv.DictReader(file)} == expected
+    assert {one.number: one.label for one in pcstudio.split(again, tmp_path / "mine").objects} == expected
+
+    listed = studio.window.class_switches.open()
+    listed.items["chair"].setCheckState(Qt.CheckState.Unchecked)
+    listed.accept()
+    wait(lambda: teaching.fit and not (studio.session.busy or teaching.busy))
+    names = {name for part in parts_of(workspace, second) for name, _ in workspace.result(part.id).top}
+    assert "chair" in expected.values() and "chair" not in names and "<i>mine" in names
 
 
 def test_points_are_taken_from_an_object_and_added_to_it_ground_included(studio, tools, scene, split, wait):

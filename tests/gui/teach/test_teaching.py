@@ -68,7 +68,7 @@ def test_from_an_unlabelled_folder_through_a_lasso_to_a_csv(studio, drop, wait, 
     qtbot.keyClicks(bar.label_box, "jet\r")
     workspace.select(ids["<b>flask"][:2])
     qtbot.keyClicks(studio.window.side.labels.box.lineEdit(), "<b>flask\r")
-    wait(lambda: bar.teaching.fit and len(bar.teaching.fit.classes) == 3 and not bar.teaching.busy)
+    wait(lambda: bar.teaching.fit and bar.teaching.fit.taught == 3 and not bar.teaching.busy)
     assert "100% cross-validated" in bar.summary.text()
     ranks = [result.confidence - result.unsure for result in map(workspace.result, workspace.listed())]
     assert ranks == sorted(ranks)
@@ -137,6 +137,7 @@ def test_subfolders_label_their_files_and_the_loose_ones_follow(studio, drop, wa
         (folder / name).rename(folder / truth[name] / name)
     drop(studio, folder)
     (bar := studio.window.teach_bar).action.trigger()
+    bar.mode.activated.emit(1)
     bar.by_folder.click()
     wait(lambda: bar.teaching.fit and not bar.teaching.busy)
     assert (bar.teaching.fit.examples, bar.teaching.fit.classes) == (4, ["jet", "seat"])
@@ -150,7 +151,7 @@ def test_a_model_saved_just_after_the_process_died_is_the_present_fit(studio, ta
     studio.workspace.rename_label("jet", "plane")
     taught.outputs.save()
     wait(lambda: any("Saved" in text for text in studio.notices.texts))
-    assert set(read_card(tmp_path / "mine").classes) == {"seat", "<b>flask", "plane"}
+    assert set(read_card(tmp_path / "mine").classes) == {"seat", "<b>flask", "plane", *read_card("moment").classes}
 
 
 def test_closing_the_window_waits_for_a_sort(studio, drop, wait, scans, tmp_path, monkeypatch):

@@ -1,25 +1,24 @@
-"""One model's results, with their embeddings as the rows of one matrix."""
+"""One model's embeddings, as the rows of one matrix."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from pcstudio.inference.replies import Result
 
-
-class ResultIndex:
+class EmbeddingIndex:
     """By object id. The matrix makes the search for similar objects one product."""
 
     def __init__(self) -> None:
-        self.results: dict[str, Result] = {}
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
         self._matrix = np.empty((0, 0), np.float32)
         self._norms = np.empty(0, np.float32)
 
-    def put(self, id: str, result: Result, embedding: np.ndarray) -> None:
-        """Replaces an earlier result of this object."""
-        self.results[id] = result
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def put(self, id: str, embedding: np.ndarray) -> None:
+        """Replaces an earlier one of this object."""
         if (row := self._rows.setdefault(id, len(self._ids))) == len(self._ids):
             self._ids.append(id)
         if row == len(self._matrix):
@@ -37,7 +36,7 @@ class ResultIndex:
 
     def drop(self, id: str) -> None:
         """The last row fills the gap."""
-        if self.results.pop(id, None) is None:
+        if id not in self._rows:
             return
         row, last = self._rows.pop(id), self._ids.pop()
         if last != id:
