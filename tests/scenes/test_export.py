@@ -120,6 +120,7 @@ def test_object_files_and_inventory(ply, tmp_path):
         "004_=.._car.ply",
         "instances.npy",
         "inventory.csv",
+        "report.html",
         "counts.csv",
     }
     assert np.array_equal(read(folder / "001_chair.ply").points, POINTS[:100])
