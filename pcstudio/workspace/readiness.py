@@ -30,6 +30,8 @@ class ModelLoader:
         """For this and later windows. Results are kept, as every device gives the same."""
         self._session.client.device = device
         self._session.workspace.set_setting(DEVICE, device)
+        if self.failed:
+            self._session.classifier.resume()
         self._load()
 
     def _load(self) -> None:
