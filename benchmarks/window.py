@@ -179,6 +179,56 @@ def reopen(driver: Driver) -> Script:
     yield from driver.exported("exporting the embeddings", lambda: export_embeddings(driver.studio))
 
 
+def crowded(driver: Driver) -> Script:
+    studio, workspace, window = driver.studio, driver.workspace, driver.studio.window
+    tools, teaching, viewport = window.scene_tools, window.teach_bar.teaching, studio.viewport
+    yield from driver.ready()
+    yield from driver.answered(driver.folder / "crowded.ply")
+    scene, started = workspace.current, time.monotonic()
+    studio.own_labels_requested.emit()
+    yield lambda: workspace.has_children(scene)
+    yield f"A scene that marks {len(workspace.children(scene)):,} objects: all listed", time.monotonic() - started, "s"
+    yield from driver.drawn(lambda: tools.picture)
+    yield "  until they are coloured", time.monotonic() - started, "s"
+
+    def next_object() -> Script:
+        before = viewport.coloring.marks
+        window.objects.table.step(1)
+        yield from driver.drawn(lambda: viewport.coloring.marks != before and studio.inspection.outcome)
+
+    def correction() -> Script:
+        window.objects.table.step(1)
+        workspace.set_labels({workspace.current: "mine"})
+        yield lambda: teaching.fit and not teaching.busy
+
+    driver.stall = 0
+    yield lambda: not studio.session.busy
+    yield "  until all are classified", time.monotonic() - started, "s"
+    yield driver.worst_stall("meanwhile")
+    yield from driver.timed("  the next object by arrow key", [next_object] * 9, 0.1)
+    teaching.start()
+    yield from driver.rest()
+    yield from driver.timed("  a correction, until every row has followed", [correction] * 5)
+    yield from driver.exported("exporting the report", lambda: tools.export("Scene's report as HTML…"))
+
+
+def _write_crowded(path: Path, count: int) -> None:
+    """Crowns of 60 points each over level ground, in metres."""
+    import numpy as np
+
+    from pcstudio.formats.ply import write_ply
+    from pcstudio.geometry.cloud import Cloud
+
+    rng, side = np.random.default_rng(0), int(np.ceil(np.sqrt(count)))
+    numbers = np.repeat(np.arange(count), 60)
+    shells, radii = rng.normal(size=(len(numbers), 3)), rng.uniform(0.6, 2, (count, 3))[numbers]
+    crowns = shells / np.linalg.norm(shells, axis=1, keepdims=True) * radii
+    crowns += np.column_stack([5 * (numbers % side), 5 * (numbers // side), 2 * radii[:, 2]])
+    ground = rng.uniform((0, 0, 0), (5 * side, 5 * side, 0.05), (len(numbers) // 2, 3))
+    fields = {"instance": np.append(numbers + 1, np.zeros(len(ground))).astype(np.int32)}
+    write_ply(path, Cloud(np.vstack([crowns, ground]), unit="m", fields=fields))
+
+
 def _drive(script: Callable[[Driver], Script], folder: Path, launched: float) -> int:
     from pcstudio import cli
     from pcstudio.inference.client import Client
@@ -326,16 +376,17 @@ def measure() -> Iterator[Figure]:
             yield from _run("reopen", folder, home)
 
 
-def _measure_rounds() -> None:
-    """Kept out of `measure`, since it takes over a minute by itself."""
+def _measure_slow(script: str) -> None:
+    """Kept out of `measure`, since each takes over a minute by itself."""
     with _screen(), tempfile.TemporaryDirectory() as name:
-        _write_inputs(folder := Path(name))
-        for what, value, unit in _run("rounds", folder, folder / "rounds"):
-            print(f"{what}: {value:.0f} {unit}")
+        folder = Path(name)
+        _write_crowded(folder / "crowded.ply", 20_000) if script == "crowded" else _write_inputs(folder)
+        for what, value, unit in _run(script, folder, folder / script):
+            print(f"{what}: {value:.0f} {unit}", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 1:
-        _measure_rounds()
+    if len(sys.argv) < 3:
+        _measure_slow(sys.argv[1] if sys.argv[1:] else "rounds")
     else:
         sys.exit(_drive(globals()[sys.argv[1]], Path(sys.argv[2]), float(sys.argv[3])))

@@ -6,7 +6,7 @@ from pcstudio.settings.colors import GREYS, color_number, color_of
 from pcstudio.workspace.state import Workspace
 
 _SETTING = "class color:"
-OTHER = "other"
+UNSURE_COLOR = "#b9a58a"
 
 
 class ClassColors:

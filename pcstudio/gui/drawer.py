@@ -20,6 +20,8 @@ class Dock:
         """Of the height, when it opens."""
         self.widget: QWidget | None = None
         """Built when the dock is first opened."""
+        self.tools: QWidget | None = None
+        """The page's own controls, if they share the drawer's header."""
         self.toggled: Signal[[bool]] = Signal()
         self.button = tool_button(icon, "", self.toggle, checkable=True, text=title)
         self._drawer = drawer
@@ -60,12 +62,13 @@ class Drawer(QSplitter):
         self._pages = QStackedWidget()
         # A page that asks for more than there is must not push the window off the screen.
         self._pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._pages.setMinimumHeight(160)
+        self._pages.setMinimumHeight(140)
         self._enlarge = tool_button(
             "mdi6.chevron-double-up", "Fill the window", lambda: self.maximise(above.isVisible())
         )
         close = tool_button("mdi6.close", "Close", lambda: self.show_dock(None))
-        header = frame(row(self._title, None, self._enlarge, close, spacing=0), "top-strip", (10, 0, 4, 1))
+        self._header = row(self._title, None, self._enlarge, close, spacing=0)
+        header = frame(self._header, "top-strip", (10, 0, 4, 1))
         self._below = frame(column(header, self._pages, spacing=0), "panel")
         self.splitterMoved.connect(self._keep_share)
         self.addWidget(above)
@@ -91,12 +94,16 @@ class Drawer(QSplitter):
         elif dock.widget:
             if self._pages.indexOf(dock.widget) < 0:
                 self._pages.addWidget(dock.widget)
+                if dock.tools:
+                    self._header.insertWidget(1, dock.tools, 1000)
             self._pages.setCurrentWidget(dock.widget)
             self._title.setText(dock.title)
             if dock is not before:
                 self.setSizes([round(self.height() * (1 - dock.share)), round(self.height() * dock.share)])
         for each in self.docks.values():
             each.button.setChecked(each is dock)
+            if each.tools:
+                each.tools.setVisible(each is dock)
         if before is not dock:
             if before:
                 before.toggled.emit(False)

@@ -35,6 +35,7 @@ class Studio:
         self.project_requested: Signal[[Path]] = Signal()
         self.split_requested: Signal[[]] = Signal()
         self.own_labels_requested: Signal[[]] = Signal()
+        self.inventory_requested: Signal[[]] = Signal()
         self.focus_released: Signal[[]] = Signal()
         """The keyboard is to go back to the table, so that the one-letter keys and the arrows work again."""
         self.models_changed: Signal[[]] = Signal()

@@ -18,7 +18,7 @@ VERSION = 2
 
 def save_part(folder: Path, scene: Scene, indices: np.ndarray, up: np.ndarray, place: Place | None = None) -> Path:
     """Named by its content, so that a file never changes and the same object keeps its label when found again."""
-    indices, mark = np.sort(indices).astype(np.uint32), _mark(scene)
+    indices, mark = np.sort(indices).astype(np.uint32), scene.mark
     name = hashlib.blake2b(mark.tobytes() + up.round(3).tobytes() + indices.tobytes(), digest_size=12).hexdigest()
     known = [place.metres, place.lift, place.whole, *place.votes] if place else []
     with atomic_write(path := folder / f"{name}.npz") as draft:
@@ -46,17 +46,10 @@ def _read(path: Path, scene: Scene) -> tuple[np.ndarray, Place | None]:
         raise ReadError("The record of this object is lost or damaged. Split its scene again.") from None
     if version > VERSION:
         raise ReadError("This object was saved by another version of pcstudio. Split its scene again.")
-    if np.array_equal(mark, _mark(scene)):
+    if np.array_equal(mark, scene.mark):
         return indices, Place(known[0], known[1], known[2], tuple(known[3:])) if known else None
     # Up to 0.2.0, a scene's points included those that its file marks as invalid.
     valid = scene.original.valid
-    if valid is not None and np.array_equal(mark, _mark(Scene(scene.original.with_invalid()))):
+    if valid is not None and np.array_equal(mark, Scene(scene.original.with_invalid()).mark):
         return (np.cumsum(valid) - 1)[indices[valid[indices]]].astype(np.uint32), None
     raise ReadError(f"{scene.original.name} has changed since it was split. Split it again.")
-
-
-def _mark(scene: Scene) -> np.ndarray:
-    """Recognises the scene's points, wherever its file has moved."""
-    points = scene.surface.points
-    sample = points[:: len(points) // 4096 + 1].tobytes() + str(len(points)).encode()
-    return np.frombuffer(hashlib.blake2b(sample, digest_size=16).digest(), np.uint8)

@@ -1,5 +1,6 @@
 """A scene as its file holds it, beside the points that are split."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -48,6 +49,13 @@ class Scene:
     def points(self) -> np.ndarray:
         """The points of `measured`."""
         return self.measured.points
+
+    @cached_property
+    def mark(self) -> np.ndarray:
+        """Sixteen bytes that recognise its points, wherever its file has moved."""
+        points = self.surface.points
+        sample = points[:: len(points) // 4096 + 1].tobytes() + str(len(points)).encode()
+        return np.frombuffer(hashlib.blake2b(sample, digest_size=16).digest(), np.uint8)
 
     def part(self, indices: np.ndarray, *, in_lengths: bool, place: Place | None = None) -> Cloud:
         """Some of the surface's points, with their fields and unit."""

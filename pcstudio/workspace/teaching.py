@@ -14,7 +14,7 @@ from pcstudio.inference.messages import Priority
 from pcstudio.inference.replies import FitSummary, Refitted, Result, Row
 from pcstudio.models.card import read_card
 from pcstudio.workspace.collection import Ids
-from pcstudio.workspace.scenes import discarded_rows
+from pcstudio.workspace.scenes import current_scene, discarded_rows
 from pcstudio.workspace.session import Session
 from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.writes import Write
@@ -181,7 +181,7 @@ class TeachSession:
             workspace.override_results(results or None, "taught", {name: one.draft for name, one in fits.items()})
             doubts = (doubt for one in fits.values() for doubt in one.fit.doubts.items())
             workspace.set_flags("teach", {id: f"Label looks wrong: more like {name}" for id, name in doubts})
-        if fits and not before:
+        if fits and not before and not current_scene(workspace):  # A ranking would mix the scenes' objects.
             workspace.set_sort("confidence")
         self.changed.emit()
         if self._outdated:

@@ -11,12 +11,14 @@ def install(studio: Studio) -> None:
     def build() -> QWidget:
         from pcstudio.gui.embedding.panel import EmbeddingPanel
 
-        return EmbeddingPanel(studio)
+        panel = EmbeddingPanel(studio)
+        dock.tools = panel.tools
+        return panel
 
     def export() -> None:
         from pcstudio.gui.embedding.exports import export_embeddings
 
         export_embeddings(studio)
 
-    studio.add_dock("Embedding", "mdi6.chart-scatter-plot", build, share=0.42)
+    dock = studio.add_dock("Embedding", "mdi6.chart-scatter-plot", build, share=0.34)
     studio.menus.add_export("Embeddings as NPZ…", export, enabled=lambda: bool(studio.workspace.entries))

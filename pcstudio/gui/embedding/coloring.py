@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from pcstudio.gui import theme
+from pcstudio.gui.class_colors import UNSURE_COLOR
 from pcstudio.gui.studio import Studio
 from pcstudio.inference.replies import Result
 
@@ -50,6 +51,8 @@ def categories(studio: Studio, mode: str, ids: list[str]) -> list[Category]:
 
     def color(key: Key) -> QColor:
         blank, name = key
+        if key == UNSURE:
+            return QColor(UNSURE_COLOR)
         return studio.class_color("") if blank else QColor(fixed[name]) if fixed else studio.class_color(name)
 
     def order(key: Key) -> tuple:

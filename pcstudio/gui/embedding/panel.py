@@ -16,10 +16,10 @@ from pcstudio.gui.embedding.legend import MapLegend
 from pcstudio.gui.label_box import LabelBox
 from pcstudio.gui.status import ProgressItem
 from pcstudio.gui.studio import Studio
-from pcstudio.gui.widgets import ElidedLabel, Throttle, column, frame, label, percent, picker, row, tool_button
+from pcstudio.gui.widgets import ElidedLabel, Throttle, frame, label, percent, picker, row, tool_button
 from pcstudio.workspace.embedding_map import EmbeddingMap
 
-_HINT = "Drag a lasso to select · right-drag to pan · scroll to zoom"
+_HINT = "Drag to select, right-drag to pan"
 _LEGEND_WIDTH = 180
 _LASSO = "Lasso"
 
@@ -98,9 +98,8 @@ class EmbeddingPanel(QWidget):
             self.export,
         )
         legend = frame(row(self.legend), "panel", (6, 6, 6, 0))
-        strip = frame(controls, "top-strip", (8, 4, 4, 5))
-        self.setLayout(layout := column(strip, body := row(canvas, legend, spacing=0), spacing=0))
-        layout.setStretchFactor(body, 1)
+        self.tools = frame(controls, margins=(12, 3, 6, 3))
+        self.setLayout(body := row(canvas, legend, spacing=0))
         body.setStretchFactor(canvas, 1)
 
     def _show_anew(self) -> None:

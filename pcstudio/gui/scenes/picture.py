@@ -1,25 +1,26 @@
 """Colours the scene on screen by its objects and their classes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 from PySide6.QtGui import QColor
 
 from pcstudio.gui import theme
-from pcstudio.gui.class_colors import OTHER
+from pcstudio.gui.class_colors import UNSURE_COLOR
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.camera import STANDARD_VIEWS, Mark
 from pcstudio.gui.viewport.controller import ViewportController
 from pcstudio.gui.viewport.paint import Paint, PointClasses
 from pcstudio.inference.replies import SceneOverlay
+from pcstudio.settings.colors import GREYS
 from pcstudio.workspace.objects import Entry
 
 _GOLDEN = 0.618034
 _STEEP = 48.0
 _MOST_MARKS = 200
-UNSURE, _UNSURE_COLOR = "unsure", "#b9a58a"
+UNSURE = "unsure"
 _STRUCTURE = {
     "floor": ("#a89a80", 0.42),
     "wall": ("#6b7f9e", 0.6),
@@ -37,46 +38,70 @@ def paint_preview(studio: Studio, overlay: SceneOverlay) -> None:
     studio.viewport.paint(Paint({"Objects": np.array(colors, np.uint8)[_places(overlay)]}, ~overlay.overhead))
 
 
-def paint_objects(studio: Studio, overlay: SceneOverlay, parts: Sequence[Entry], cutaway: bool, named: bool) -> None:
-    """With a legend of the classes. Objects that are not picked fade, if any is."""
-    viewport, workspace, places = studio.viewport, studio.workspace, _places(overlay)
-    assert viewport.shown and overlay.boxes is not None
-    results = [workspace.result(part.id) for part in parts]
-    kinds = [p.label or (r.label if r and not r.unsure else UNSURE) for p, r in zip(parts, results, strict=True)]
-    counts = Counter(kinds)
-    names = list(
-        dict.fromkeys(
-            [*sorted(counts, key=lambda kind: (kind == UNSURE, kind == OTHER, -counts[kind], kind)), *overlay.kinds]
-        )
-    )
-    colors, lines = np.array(_class_colors(studio, names), np.uint8), {name: at for at, name in enumerate(names)}
-    of_points = np.array([lines[name] for name in (*overlay.kinds, *kinds)], np.int16)[places]
-    own = np.array([*_class_colors(studio, overlay.kinds), *(_object_color(part.number) for part in parts)], np.uint8)
-    picked = np.array([part.id in workspace.selected for part in parts])
+class ScenePicture:
+    """A split scene's colours and legend. It works out again only what a change touches, since objects may be many."""
 
-    def caption(at: int) -> str:
-        guess = result.label if (result := results[at]) else OTHER
-        return "" if (parts[at].label or guess) == OTHER else f"{guess}?" if kinds[at] == UNSURE else kinds[at]
+    def __init__(self, studio: Studio, overlay: SceneOverlay, parts: Sequence[Entry]) -> None:
+        self._studio, self._overlay, self._parts = studio, overlay, parts
+        self._places, self._below = _places(overlay), ~overlay.overhead
+        self._rows = {part.id: row for row, part in enumerate(parts)}
+        self._kinds = [self._kind(part) for part in parts]
+        self._colored: tuple[dict[str, np.ndarray], PointClasses] | None = None
 
-    marks = tuple(
-        Mark(
-            caption(at) * bool(named or picked[at]),
-            viewport.shown.normalised(overlay.boxes[at]),
-            QColor(*colors[lines[kinds[at]]].tolist()),
-            bool(picked[at]),
-            kinds[at],
-        )
-        for at in np.sort(np.argsort(~picked, kind="stable")[:_MOST_MARKS])
-    )
-    paint = Paint(
-        {"Classes": colors.take(of_points, axis=0), "Objects": own.take(places, axis=0)},
-        visible=~overlay.overhead if cutaway else None,
-        faded=~np.append(True, picked)[overlay.numbers] if picked.any() else None,
-        classes=PointClasses(names, colors, [f"{counts[name]:,}" * (name in counts) for name in names], of_points),
-        marks=marks,
-    )
-    viewport.set_up(overlay.up)
-    viewport.paint(paint)
+    @property
+    def crowded(self) -> bool:
+        """Then only the picked objects are named, and the others do not fade."""
+        return len(self._parts) > _MOST_MARKS
+
+    def follow(self, ids: Iterable[str]) -> bool:
+        """Takes in these rows' labels and answers. True if one of them is on screen."""
+        rows = [self._rows[id] for id in ids if id in self._rows]
+        for row in rows:
+            if (kind := self._kind(self._parts[row])) != self._kinds[row]:
+                self._kinds[row], self._colored = kind, None
+        return bool(rows)
+
+    def forget_colors(self) -> None:
+        """For when the theme has changed."""
+        self._colored = None
+
+    def paint(self, cutaway: bool, named: bool, recolor: bool = True) -> None:
+        """Objects that are not picked fade, if any is. Without `recolor`, a change of classes waits."""
+        viewport, overlay, selected = self._studio.viewport, self._overlay, self._studio.workspace.selected
+        if self._colored is None and (recolor or not viewport.coloring.paint):
+            self._colored = self._color()
+        shown = viewport.coloring.paint
+        colorings, classes = self._colored or (shown.colorings, shown.classes)  # type: ignore[union-attr]
+        picked = sorted(self._rows[id] for id in selected if id in self._rows)
+        rows = picked[:_MOST_MARKS] if self.crowded else range(len(self._parts))
+        faded = None
+        if picked and (picked[_MOST_MARKS:] or not self.crowded):
+            faded = ~np.isin(np.arange(len(self._parts) + 1), [0, *np.add(picked, 1)])[overlay.numbers]
+        marks = tuple(self._mark(row, named, self._parts[row].id in selected) for row in rows)
+        viewport.set_up(overlay.up)
+        viewport.paint(Paint(colorings, self._below if cutaway else None, faded, classes, marks))
+
+    def _kind(self, part: Entry) -> str:
+        result = self._studio.workspace.result(part.id) if part.id in self._studio.workspace.entries else None
+        return part.label or (result.label if result and not result.unsure else UNSURE)
+
+    def _color(self) -> tuple[dict[str, np.ndarray], PointClasses]:
+        studio, structure, counts = self._studio, self._overlay.kinds, Counter(self._kinds)
+        ranked = sorted(counts, key=lambda kind: (kind == UNSURE, kind in GREYS, -counts[kind], kind))
+        names = list(dict.fromkeys([*ranked, *structure]))
+        colors, lines = np.array(_class_colors(studio, names), np.uint8), {name: at for at, name in enumerate(names)}
+        of_points = np.array([lines[name] for name in (*structure, *self._kinds)], np.int16)[self._places]
+        own = np.array([*_class_colors(studio, structure), *(_object_color(p.number) for p in self._parts)], np.uint8)
+        colorings = {"Classes": colors.take(of_points, axis=0), "Objects": own.take(self._places, axis=0)}
+        return colorings, PointClasses(names, colors, [f"{counts[n]:,}" * (n in counts) for n in names], of_points)
+
+    def _mark(self, row: int, named: bool, picked: bool) -> Mark:
+        part, kind, shown = self._parts[row], self._kinds[row], self._studio.viewport.shown
+        assert shown and self._overlay.boxes is not None
+        guess = part.label or (result.label if (result := self._studio.workspace.result(part.id)) else "")
+        caption = f"{guess}{'?' * (kind == UNSURE)}" if guess and (picked or (named and guess not in GREYS)) else ""
+        color = QColor(*_class_colors(self._studio, [kind])[0])
+        return Mark(caption, shown.normalised(self._overlay.boxes[row]), color, picked, kind)
 
 
 def look_down(viewport: ViewportController, into_scene: bool) -> None:
@@ -96,7 +121,7 @@ def _object_color(number: int) -> tuple[int, ...]:
 def _class_colors(studio: Studio, names: Sequence[str]) -> list[tuple[int, ...]]:
     def color(name: str) -> tuple[int, ...]:
         if name not in _STRUCTURE:
-            return _rgb(QColor(_UNSURE_COLOR) if name == UNSURE else studio.class_color(name))
+            return _rgb(QColor(UNSURE_COLOR) if name == UNSURE else studio.class_color(name))
         tint, share = _STRUCTURE[name]
         pairs = zip(_rgb(QColor(theme.colors().canvas)), _rgb(QColor(tint)), strict=True)
         return tuple(round(ground + share * (ink - ground)) for ground, ink in pairs)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 
 from pcstudio.formats.output import safe_name
 from pcstudio.gui import theme
-from pcstudio.gui.scenes.picture import look_down, paint_objects
+from pcstudio.gui.scenes.picture import ScenePicture, look_down
 from pcstudio.gui.scenes.preview import Preview
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.viewport.widget import Outline
@@ -46,10 +46,14 @@ class SceneTools(QFrame):
         self.picture: SceneOverlay | None = None
         self.parts: list[Entry] = []
         """The objects that the picture's numbers stand for."""
+        self._painter: ScenePicture | None = None
         self._asked: tuple = ()
+        self._listed: tuple[str | None, list[Entry]] = None, []
+        self._zoomed_on: object = None
         self._pinned: str | None = None
         self._update = Debounce(self, 0, self._refresh)
         self._repaint = Throttle(self, 150, self._paint)
+        self._repaint_seldom = Throttle(self, 4000, self._paint)
         self._lay_out()
         self._add_actions()
         workspace, viewport = studio.workspace, studio.viewport
@@ -58,11 +62,15 @@ class SceneTools(QFrame):
         self.hide()
         for event in (workspace.added, workspace.removed, viewport.shown_changed, self.preview.toggled):
             event.connect(self._update)
+        for changed in (workspace.added, workspace.removed):
+            changed.connect(self._forget_parts)
         workspace.selection_changed.connect(self._update)
         workspace.changed.connect(self._follow_classes)
+        studio.session.idle.connect(self._repaint)
         viewport.point_clicked.connect(self._select_at)
-        theme.watch(self, self._repaint)
+        theme.watch(self, self._follow_theme)
         studio.split_requested.connect(self._split)
+        studio.inventory_requested.connect(partial(self.export, next(iter(EXPORTS))))
         studio.own_labels_requested.connect(self._use_own_labels)
 
     def _lay_out(self) -> None:
@@ -135,10 +143,11 @@ class SceneTools(QFrame):
         self._studio.viewport.pick_region("lasso", lambda region: self.editor.reshape(region, adding))
 
     def zoom_to_picked(self) -> None:
-        """Of the scene on screen."""
+        """Of the scene on screen. The view then follows each next pick, until the user pans or fits it."""
         viewport = self._studio.viewport
         if corners := [mark.corners for mark in viewport.coloring.marks if mark.picked]:
-            viewport.view.zoom_to(np.vstack(corners))
+            viewport.view.zoom_to(np.vstack(corners), 3.5 if self._painter and self._painter.crowded else 1.3)
+            self._zoomed_on = viewport.view.camera.focus
 
     def export(self, title: str) -> None:
         studio = self._studio
@@ -196,9 +205,13 @@ class SceneTools(QFrame):
             reshaper.setEnabled(picked == 1)
 
         shown = viewport.shown
-        parts = scenes.parts_of(workspace, on_screen) if on_screen and shown and shown.id == on_screen else []
-        if (asked := (shown, *parts)) == self._asked:
-            self._paint()
+        drawn = on_screen if shown and shown.id == on_screen else None
+        if drawn != self._listed[0]:
+            self._listed = drawn, scenes.parts_of(workspace, drawn or "")
+        if (asked := (shown, parts := self._listed[1])) == self._asked:
+            self._paint(recolor=False)
+            if picked == 1 and viewport.view.camera.focus is self._zoomed_on:
+                self.zoom_to_picked()
             return
         if self.picture and (not parts or shown is not self._asked[0]):
             self.picture = None
@@ -210,16 +223,24 @@ class SceneTools(QFrame):
             viewport.set_up(scenes.up_of(parts[0]))
 
     def _show(self, parts: list[Entry], overlay: SceneOverlay) -> None:
-        self.parts, self.picture = parts, overlay
+        self.parts, self.picture, self._painter = parts, overlay, ScenePicture(self._studio, overlay, parts)
         self._paint()
 
-    def _paint(self) -> None:
-        viewport = self._studio.viewport
-        if self.picture and viewport.shown is self._asked[0] and not self.preview.scene:
-            paint_objects(self._studio, self.picture, self.parts, self.cutaway.isChecked(), self.names.isChecked())
+    def _paint(self, recolor: bool = True) -> None:
+        if self.picture and self._painter and self._studio.viewport.shown is self._asked[0] and not self.preview.scene:
+            self._painter.paint(self.cutaway.isChecked(), self.names.isChecked(), recolor)
+
+    def _forget_parts(self, ids: list[str]) -> None:
+        self._listed = None, []
 
     def _follow_classes(self, ids: list[str]) -> None:
-        if self.picture and not {part.id for part in self.parts}.isdisjoint(ids):
+        if self.picture and self._painter and self._painter.follow(ids):
+            # Drawing a tile again for each batch of answers would leave no time for anything else.
+            (self._repaint_seldom if self._painter.crowded and self._studio.session.busy else self._repaint)()
+
+    def _follow_theme(self) -> None:
+        if self._painter:
+            self._painter.forget_colors()
             self._repaint()
 
     def _select_at(self, point: int) -> None:
@@ -227,7 +248,7 @@ class SceneTools(QFrame):
         workspace = self._workspace
         if not (self.picture and self._pinned):
             return
-        number = self.picture.numbers[point]
+        number, self._zoomed_on = self.picture.numbers[point], None
         id = self.parts[number - 1].id if number else self._pinned
         if not QApplication.keyboardModifiers() & _ADDING:
             workspace.set_collapsed(self._pinned, False)

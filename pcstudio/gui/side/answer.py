@@ -38,6 +38,10 @@ class Answer(QWidget):
         )
         self.marked_button = button("List the objects it marks", "mdi6.tag-outline", studio.own_labels_requested.emit)
         self.whole_button = button("It is one object", callback=self._make_whole)
+        tip = "Go to the first. A accepts its answer and goes on, L labels it, and Delete discards it"
+        self.check_button = button("Check the unsure ones", "mdi6.help-circle-outline", self._check, tip=tip)
+        tip = "A folder with the report, the inventory, its counts and, outdoors, a GeoPackage"
+        self.export_button = button("Export the inventory…", "", studio.inventory_requested.emit, "primary", tip)
         self.retry_button = button("Try again", "mdi6.refresh", self._retry)
         self.find_button = button("Find folder…", "mdi6.folder-search-outline", studio.find_folder)
         self.suggest_button = button("", "", lambda: studio.offer_model(self._suggestion, select=True), "primary")
@@ -49,6 +53,8 @@ class Answer(QWidget):
             self.whole_button,
             self.retry_button,
             self.find_button,
+            self.check_button,
+            self.export_button,
         )
         headline = frame(row(self.headline, None, self.confidence), margins=(0, 4, 0, 0))
         self.setLayout(
@@ -94,6 +100,8 @@ class Answer(QWidget):
         set_role(self.note, role)
         self.split_button.setVisible(offer)
         self.whole_button.setVisible(offer)
+        for widget in (self.check_button, self.export_button):
+            widget.setVisible(scene and not offer)
         fields = own_labels(entry) if offer else None
         self.marked_button.setVisible(fields is not None)
         self.marked_button.setToolTip(plain_tip(f"Take them from the file's own {fields.names}") if fields else "")
@@ -164,6 +172,15 @@ class Answer(QWidget):
                     workspace.set_scene(id, scene)
 
             workspace.history.do("Treat as one object", lambda: mark(False), lambda: mark(True))
+
+    def _check(self) -> None:
+        workspace = self._studio.workspace
+        if unsure := next(filter(workspace.is_unsure, workspace.children(workspace.current or "")), None):
+            workspace.set_collapsed(workspace.entries[unsure].parent, False)
+            workspace.select([unsure])
+            self._studio.focus_released.emit()
+        else:
+            self._studio.notify("None of this scene's objects is unsure.")
 
     def _retry(self) -> None:
         if self._studio.workspace.current:

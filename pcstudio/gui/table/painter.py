@@ -81,7 +81,7 @@ class RowPainter:
                 self._cell(CLASS, middle, line),
                 answer,
                 None,
-                colors.muted if result and label else colors.warning,
+                colors.muted if (result and label) or workspace.has_children(id) else colors.warning,
             )
         _write(painter, self._cell(CONFIDENCE, middle, line).adjusted(-6, 0, 0, 0), confidence, colors.muted, _RIGHT)
         if label:

@@ -150,6 +150,8 @@ class ViewportController:
         if state != self._last:
             self._last = state
             self.view.show_panes(panes, legend, message, tightly=self.shows_scene)
+        elif [(pane.marks, pane.ruler) for pane in panes] != [(pane.marks, pane.ruler) for pane in self.view.panes]:
+            self.view.show_marks(panes)
         self.refreshed.emit()
 
     def _upward(self, shown: Shown) -> np.ndarray:
@@ -211,6 +213,4 @@ def _identity(pane: Pane) -> tuple:
         pane.turn.round(6).tobytes(),
         pane.caption,
         pane.note,
-        pane.marks,
-        pane.ruler,
     )

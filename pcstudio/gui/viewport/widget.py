@@ -108,6 +108,11 @@ class ViewportWidget(QWidget):
         # A large cloud appears thinned first, so that stepping through such clouds stays quick.
         self.redraw(moving=self._moving or fresh)
 
+    def show_marks(self, panes: list[Pane]) -> None:
+        """For panes that differ from those shown only in what is drawn over them, which spares the 3D view."""
+        self.panes = panes
+        self._overlay.update()
+
     def fit(self) -> None:
         self._fitted = True
         self.camera.fit(self.panes, self._cells()[0], self._tightly)
@@ -116,11 +121,11 @@ class ViewportWidget(QWidget):
     def fit_next(self) -> None:
         self._fitted = True
 
-    def zoom_to(self, points: np.ndarray) -> None:
-        """Centres on these points of the first pane, with a little of their surroundings."""
+    def zoom_to(self, points: np.ndarray, reach: float) -> None:
+        """Centres on these points of the first pane, and shows `reach` times their extent around them."""
         low, high = points.min(axis=0), points.max(axis=0)
         self.camera.focus = self.panes[0].turn @ (low + high) / 2
-        self.camera.reach = 1.3 * float(np.linalg.norm(high - low))
+        self.camera.reach = reach * float(np.linalg.norm(high - low))
         self._fitted = False
         self.redraw(moving=True)
 

@@ -65,9 +65,7 @@ def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
 def _overlay_parts(request: requests.OverlayParts, context: Context) -> replies.SceneOverlay:
     points, parts, up = context.scene(request.source).points, _parts(request, context), np.array(request.up)
     instances = _instances(context.scene(request.source), parts)
-    samples = (points[part[:: len(part) // _BOX_POINTS + 1]] for part in parts)
-    turn = stand_upright(up)
-    boxes = np.array([_corners(sample, turn, at < _MOST_TURNED_BOXES) for at, sample in enumerate(samples)])
+    boxes = _boxes(points, parts, stand_upright(up))
     overlay = _overlay(context, request.source, instances, _analysis(context, request.source, up), request.drawn)
     return replace(overlay, boxes=boxes)
 
@@ -133,15 +131,21 @@ def _wholes(request: requests.ExportScenes, context: Context) -> Iterator[SplitS
 
 def _instances(scene: Scene, parts: list[np.ndarray]) -> np.ndarray:
     instances = np.zeros(len(scene.points), np.int32)
-    for number, part in enumerate(parts, 1):
-        instances[part] = number
+    if parts:
+        instances[np.concatenate(parts)] = np.repeat(np.arange(1, len(parts) + 1), list(map(len, parts)))
     return instances
 
 
-def _corners(points: np.ndarray, turn: np.ndarray, turned: bool) -> np.ndarray:
-    if not turned:
-        low, high = (extreme(points @ turn.T, axis=0) for extreme in (np.min, np.max))
-        return ((low + high) / 2 + _CORNERS * (high - low)) @ turn
+def _boxes(points: np.ndarray, parts: list[np.ndarray], turn: np.ndarray) -> np.ndarray:
+    samples = [part[:: len(part) // _BOX_POINTS + 1] for part in parts]
+    upright, starts = points[np.concatenate(samples)] @ turn.T, np.cumsum([0, *map(len, samples[:-1])])
+    low, high = (extreme.reduceat(upright, starts)[:, None] for extreme in (np.minimum, np.maximum))
+    boxes = ((low + high) / 2 + _CORNERS * (high - low)) @ turn
+    boxes[:_MOST_TURNED_BOXES] = [_corners(points[sample], turn) for sample in samples[:_MOST_TURNED_BOXES]]
+    return boxes
+
+
+def _corners(points: np.ndarray, turn: np.ndarray) -> np.ndarray:
     box = upright_box(points, turn[2])
     cos, sin = np.cos(np.radians(box.heading)), np.sin(np.radians(box.heading))
     return box.centre + _CORNERS * box.size @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ turn
