@@ -65,7 +65,7 @@ def _report(result: "TeachResult", examples: "list[Labelled]") -> None:
     if corrections := result.model.card.corrections:
         print_line(f"With those of {corrections[-1].base}, it has {len(result.model.classes)} classes")
     if accuracies[cues] is None:
-        print("No cross-validated score: that needs two examples of a class.")
+        print("No cross-validated score: that needs more examples of a class.")
     else:
         print(f"Cross-validated accuracy: {accuracies[cues]:.0%} (class mean, each example left out in turn)")
 

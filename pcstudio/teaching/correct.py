@@ -25,6 +25,8 @@ from pcstudio.teaching.fit import (
 )
 from pcstudio.teaching.ridge import RIDGE, measure_mix, solve
 
+FEWEST_SCORED = 4
+"""Until a class has so many examples, they are single corrections, which say nothing of one another."""
 ANCHORS = 320
 """So many of the objects that a model keeps of its classes hold its answers in place."""
 ANCHOR_RIDGE = 0.5
@@ -57,7 +59,8 @@ def correct(base: Model, labels: Sequence[str], features: Features, before: Answ
     own, among = np.unique(numbers, return_inverse=True)
     allowed = {cues: fits[cues][1][:, own] - 1 / len(own) for cues in choices if size in (None, cues.size)}
     cues = simplest_good(allowed, among) if own[1:].size else min(allowed)
-    accuracies = {choice: class_mean_accuracy(found, numbers) for choice, found in left_out.items()}
+    scored = np.bincount(among).max() >= FEWEST_SCORED
+    accuracies = {choice: class_mean_accuracy(found, numbers) if scored else None for choice, found in left_out.items()}
 
     step = Corrected(base=base.card.name, examples=len(labels), size=cues.size, cross_validated=accuracies[cues])
     description = f"{base.card.name}, corrected with {len(labels):,} examples."

@@ -17,6 +17,7 @@ from pcstudio.settings.names import NOT_AN_OBJECT, SignedAxis
 from pcstudio.workspace import scenes
 from pcstudio.workspace.objects import Entry
 from pcstudio.workspace.session import Session
+from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.wording import counted
 
 __all__ = ["SceneEditor", "SceneExport"]
@@ -29,6 +30,8 @@ class SceneEditor:
 
     def __init__(self, session: Session) -> None:
         self._session, self._client, self._workspace = session, session.client, session.workspace
+        self.progressed: Signal[[int, int]] = Signal()
+        """Of a preview or a split."""
         self._opened: set[str] = set()
         session.opened.connect(self._note_opened)
         session.workspace.answered.connect(self._open_exports)
@@ -44,7 +47,7 @@ class SceneEditor:
     ) -> None:
         """What a split would make of the points on screen."""
         request = requests.PreviewSplit(self._anew(shown.id), up, controls, _drawn(shown))
-        self._client.send(request, done, failed, latest=True)
+        self._client.send(request, done, failed, on_progress=self.progressed.emit, latest=True)
 
     def split(
         self,
@@ -76,7 +79,11 @@ class SceneEditor:
         if not beside:
             self.abandon()
         self._client.send(
-            requests.SplitIntoParts(source, up, controls, folder, records), add, failed, latest=not beside
+            requests.SplitIntoParts(source, up, controls, folder, records),
+            add,
+            failed,
+            on_progress=self.progressed.emit,
+            latest=not beside,
         )
 
     def split_all(self, ids: Sequence[str], up: SignedAxis | None, controls: Controls | None) -> None:
@@ -119,7 +126,9 @@ class SceneEditor:
         """Which of these objects each point on screen belongs to. It supersedes the last such question."""
         self._client.cancel(requests.OverlayParts)
         if shown and parts:
-            self._client.send(requests.OverlayParts(*self._about(parts), _drawn(shown)), done, latest=True)
+            self._client.send(
+                requests.OverlayParts(*self._about(parts), _drawn(shown)), done, on_part=done, latest=True
+            )
 
     def discard(self) -> None:
         """Takes the selected objects out of their scene."""

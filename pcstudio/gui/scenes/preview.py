@@ -13,6 +13,8 @@ from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.splitting import SceneEditor
 from pcstudio.workspace.wording import counted
 
+_LOOKING = "Looking for the ground and the objects…"
+
 
 class Preview(QFrame):
     """`begin` shows it for a scene. Nothing is added to the table until the user accepts."""
@@ -48,6 +50,8 @@ class Preview(QFrame):
         self.hide()
         local_key(self, Qt.Key.Key_Escape, self.end)
         local_key(self, Qt.Key.Key_Return, self.accept_button.click)
+        self._waiting_for = _LOOKING
+        editor.progressed.connect(self._show_progress)
         studio.viewport.shown_changed.connect(self._ask_soon)
         studio.workspace.selection_changed.connect(self._follow_selection)
 
@@ -92,14 +96,18 @@ class Preview(QFrame):
             self.end()
 
     def _start_over(self) -> None:
-        self._wait("Looking for the ground, the walls and the objects…")
+        self._wait(_LOOKING)
         self._ask()
 
     def _wait(self, text: str) -> None:
-        self.count = None
+        self.count, self._waiting_for = None, text
         self._tell(text, "muted")
         for widget in (self.separation, self.smallest, self.accept_button):
             widget.setEnabled(False)
+
+    def _show_progress(self, done: int, total: int) -> None:
+        if self.scene and done < total:
+            self._tell(f"{self._waiting_for} {done / total:.0%}", "muted")
 
     def _tell(self, text: str, role: str) -> None:
         self.status.setText(text)
@@ -118,6 +126,7 @@ class Preview(QFrame):
 
     def _show(self, overlay: SceneOverlay) -> None:
         self.count = count = overlay.count
+        self._waiting_for = _LOOKING
         paint_preview(self._studio, overlay)
         self.separation.setEnabled(True)
         self.smallest.setEnabled(True)
@@ -132,4 +141,4 @@ class Preview(QFrame):
         elif self._studio.workspace.has_children(self.scene or ""):
             self._tell("These replace the scene's present objects.", "muted")
         else:
-            self._tell("Each colour is an object; grey is floor, ground and walls.", "muted")
+            self._tell("Each colour is an object; grey is the ground, walls and scraps.", "muted")

@@ -33,6 +33,7 @@ class Answer(QWidget):
         self.confidence.setFont(self.headline.font())
         self.note, self.remarks = label(wrap=True), label(role="muted", wrap=True)
         self.bars = Bars()
+        self.bars.double_clicked.connect(lambda name: workspace.set_labels({workspace.current or "": name}))
         self.split_button = button(
             "Split into objects", "mdi6.shape-outline", studio.split_requested.emit, role="primary"
         )
@@ -92,6 +93,7 @@ class Answer(QWidget):
         bars = [Bar(name, share, percent(share), studio.class_color(name * (name == sure))) for name, share in top]
         waiting = not (result or scene or entry.error or entry.missing or workspace.is_answered(entry.id))
         self.bars.show_bars(bars, _TOP * waiting)
+        self.bars.setToolTip(plain_tip("Double-click a class to make it the label"))
         text, role = _verdict(outcome) if outcome and tried else self._note(entry, result)
         self.remarks.setText(remarks := "" if tried else "\n".join(self._remarks(entry)))
         self.remarks.setVisible(bool(remarks))

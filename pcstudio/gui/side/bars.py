@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from pcstudio.gui import theme
@@ -22,6 +22,9 @@ class Bar(NamedTuple):
 class Bars(QWidget):
     """A line for each bar, painted as one widget."""
 
+    double_clicked = Signal(str)
+    """With a bar's name."""
+
     def __init__(self) -> None:
         super().__init__()
         self.bars: list[Bar] = []
@@ -36,6 +39,10 @@ class Bars(QWidget):
         self.setToolTip(plain_tip(text))
         self.setAccessibleName(text)
         self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if 0 <= (index := int(event.position().y() // self._step)) < len(self.bars):
+            self.double_clicked.emit(self.bars[index].name)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colors, metrics = theme.colors(), self.fontMetrics()

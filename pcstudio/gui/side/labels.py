@@ -1,14 +1,17 @@
 """The user's own label for the selected objects."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QInputDialog, QToolButton, QWidget
 from superqt import QFlowLayout
 
+from pcstudio.errors import ModelError
 from pcstudio.gui.studio import Studio
 from pcstudio.gui.widgets import column, dot_icon, label, local_key, picker, plain_caption, plain_tip, row, tool_button
+from pcstudio.models.card import read_card
 from pcstudio.workspace.wording import counted
 
 KEYS = 9
@@ -50,6 +53,10 @@ class Labels(QWidget):
         line.setStretchFactor(self.box, 1)
         workspace.selection_changed.connect(self._follow)
         workspace.labels_changed.connect(lambda ids: self._show())
+        for event in (workspace.model_changed, workspace.answers_reset):
+            event.connect(self._offer_classes)
+        self._classes: list[str] = []
+        self._offer_classes()
         self._follow()
 
     def start_typing(self) -> None:
@@ -114,13 +121,19 @@ class Labels(QWidget):
         entries = self._workspace.entries
         return {entries[id].label for id in self._editing if id in entries}
 
+    def _offer_classes(self) -> None:
+        """The model's own follow the user's in the list, so that a correction is spelled as the model spells it."""
+        with suppress(ModelError):
+            self._classes, self._names = sorted(read_card(self._workspace.model).classes), None
+            self._show()
+
     def _show(self) -> None:
         names, labels = self._workspace.label_names, self._labels()
         with QSignalBlocker(self.box):
             if names != self._names:
                 self._names = list(names)
                 self.box.clear()
-                self.box.addItems(names)
+                self.box.addItems(list(dict.fromkeys([*names, *self._classes])))
                 self._show_keys(names)
             text = next(iter(labels)) if len(labels) == 1 else ""
             self.box.setCurrentIndex(self.box.findText(text))

@@ -1,6 +1,6 @@
 """Splitting, mending and exporting scenes for the window."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -17,9 +17,11 @@ from pcstudio.inference.source import Source
 from pcstudio.scenes import export
 from pcstudio.scenes.boxes import upright_box
 from pcstudio.scenes.class_ids import CLASS_IDS
+from pcstudio.scenes.controls import Controls
 from pcstudio.scenes.inventory import Inventory
 from pcstudio.scenes.marked import marked_in
 from pcstudio.scenes.mending import cut_out
+from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
 from pcstudio.scenes.part_record import read_part, save_part
 from pcstudio.scenes.reshaping import reshape
 from pcstudio.scenes.scene import Scene
@@ -37,13 +39,13 @@ CUTAWAY = 0.6
 
 @requests.PreviewSplit.handler
 def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneOverlay:
-    analysis = _analysis(context, request.source, request.up)
+    analysis = _analysis(context, request.source, request.up, request.controls)
     return _overlay(context, request.source, analysis.instances(request.controls), analysis, request.drawn)
 
 
 @requests.SplitIntoParts.handler
 def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
-    scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up)
+    scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up, request.controls)
     marked = [] if request.controls else marked_in(scene, Path(request.source.path))
     parts = analysis.parts(request.controls) if request.controls else [analysis.part(one.indices) for one in marked]
     instances, before = _instances(scene, [part.indices for part in parts]), {}
@@ -62,10 +64,17 @@ def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
 
 
 @requests.OverlayParts.handler
-def _overlay_parts(request: requests.OverlayParts, context: Context) -> replies.SceneOverlay:
+def _overlay_parts(
+    request: requests.OverlayParts, context: Context
+) -> Generator[replies.SceneOverlay, None, replies.SceneOverlay]:
     points, parts, up = context.scene(request.source).points, _parts(request, context), np.array(request.up)
     instances = _instances(context.scene(request.source), parts)
     boxes = _boxes(points, parts, stand_upright(up))
+    begun = _begun(context, request.source, up)
+    if isinstance(begun, OutdoorAnalysis) and not begun.is_read and request.drawn.ndim == 1:
+        # The objects are known at once, but a tile's ground can take a minute to find again.
+        blank = np.zeros(len(request.drawn), np.uint8)
+        yield replies.SceneOverlay(len(parts), instances[request.drawn], blank, ["the rest"], blank > 0, up, boxes)
     overlay = _overlay(context, request.source, instances, _analysis(context, request.source, up), request.drawn)
     return replace(overlay, boxes=boxes)
 
@@ -168,7 +177,13 @@ def _save(request: requests.PartsRequest[Any], context: Context, indices: np.nda
     return str(save_part(folder, context.scene(request.source), indices, up, place))
 
 
-def _analysis(context: Context, source: Source, up: Up | None) -> SceneAnalysis:
+def _analysis(context: Context, source: Source, up: Up | None, controls: Controls | None = None) -> SceneAnalysis:
+    if isinstance(analysis := _begun(context, source, up), OutdoorAnalysis):
+        analysis.read(controls, context.monitor)
+    return analysis
+
+
+def _begun(context: Context, source: Source, up: Up | None) -> SceneAnalysis:
     def key(up: Up | None) -> tuple:
         return "analysis", up if up is None else tuple(up_vector(up))
 

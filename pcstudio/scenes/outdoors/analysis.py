@@ -1,5 +1,6 @@
 """An outdoor scene's classes and objects, in the terms that splitting and the exports use."""
 
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,21 @@ class OutdoorAnalysis:
         self._tile = tile if np.array_equal(turn, np.eye(3)) else tile._replace(points=tile.points @ turn.T)
         self._monitor, self._device, self._separation = monitor, device, USUAL
         self._read: ReadTile | None = None
+        self._reader = Lock()
+
+    @property
+    def is_read(self) -> bool:
+        """Whether the slow part is done."""
+        return self._read is not None
+
+    def read(self, controls: Controls | None, monitor: Monitor) -> None:
+        """Does the slow part now, for one caller at a time, who hears of its progress and may stop it."""
+        with self._reader:
+            before, self._monitor = self._monitor, monitor
+            try:
+                self._reading(controls) if controls else self._any_reading()
+            finally:
+                self._monitor = before
 
     @property
     def layout(self) -> OutdoorLayout:
