@@ -29,3 +29,12 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("PCSTUDIO_HOME", str(folder))
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In parallel, a file's tests share a worker and its fixtures, and so do all windows, which vie for the focus."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("window" if "qapp" in item.fixturenames else item.nodeid.split("::")[0])
+        )

@@ -1,4 +1,4 @@
-"""Keeping freed memory, or giving it back, in processes that pcstudio owns."""
+"""Keeping freed memory, or giving it back. Only a process that pcstudio owns may keep it."""
 
 import ctypes
 import platform

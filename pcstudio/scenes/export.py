@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
@@ -38,18 +39,20 @@ def save(
     objects = (
         whole.objects if object_files or (object_files is None and len(whole.objects) <= MOST_OBJECT_FILES) else []
     )
-    names, measured = [one.file_name for one in objects], Measured.of(whole)
+    names = [one.file_name for one in objects]
     check_folder(folder, names)
-    with all_or_nothing([*(folder / name for name in (*names, *TABLES, INSTANCES)), labelled or folder]):
+    paths = [*(folder / name for name in (*names, *TABLES, INSTANCES)), labelled or folder]
+    with all_or_nothing(paths), ThreadPoolExecutor(1) as pool:
+        with named_write_errors(folder / INSTANCES), atomic_write(folder / INSTANCES) as draft:
+            np.save(draft, whole.scene.per_record(whole.instances()))
+        labelling = pool.submit(write_labelled, whole, labelled, reclassify) if labelled else None
         for one in objects:
             notes = [f"class {one.label}{', unsure' * one.unsure}"] * bool(one.label)
             with named_write_errors(path := folder / one.file_name):
                 write_ply(path, whole.scene.part(one.indices, in_lengths=False), comments=notes)
-        save_tables(Inventory(measured), folder, colors)
-        with named_write_errors(folder / INSTANCES), atomic_write(folder / INSTANCES) as draft:
-            np.save(draft, whole.scene.per_record(whole.instances()))
-        if labelled:
-            write_labelled(whole, labelled, reclassify)
+        save_tables(Inventory(measured := Measured.of(whole)), folder, colors)
+        if labelling:
+            labelling.result()
     return measured
 
 

@@ -75,10 +75,12 @@ def plans_of(whole: SplitScene) -> list[Plan]:
 
     classes = [name for name, _ in Counter(one.label for one in whole.objects).most_common(MOST_CLASSES)]
     numbers = {name: number for number, name in enumerate(classes, FIRST_CLASS)}
-    structure, heights = analysis.structure(), analysis.layout.heights
-    kinds = np.where(heights > 0, REST, GROUND).astype(np.uint8)
-    for name, kind in (("floor", GROUND), ("wall", WALL), ("ceiling", BLANK)):
-        kinds[structure == CLASS_IDS[name]] = kind
+    heights = analysis.layout.heights
+    kinds = np.where(heights > 0, np.uint8(REST), np.uint8(GROUND))
+    if analysis.is_room:
+        structure = analysis.structure()
+        for name, kind in (("floor", GROUND), ("wall", WALL), ("ceiling", BLANK)):
+            kinds[structure == CLASS_IDS[name]] = kind
     whole.per_object([numbers.get(one.label, REST) for one in whole.objects], kinds)
 
     storeys: dict[int, list[SceneObject]] = {}

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 import pcstudio
 from benchmarks.rooms import true_objects
@@ -9,6 +10,7 @@ from pcstudio.errors import UsageError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.place import INDOOR_CLASSES, Place
 from pcstudio.jobs.requests import training_job
+from pcstudio.models.true_size.features import boxed, described, mirror_signs
 from synthetic.rooms.shapes import Joinery
 from synthetic.solids import turned
 
@@ -87,3 +89,12 @@ def test_a_file_with_y_up_is_stood_up_or_unsure(model):
     results = pcstudio.classify([made(kind)[:, [1, 2, 0]] for kind in kinds], model)
     assert all(one.unsure or one.label == kind for one, kind in zip(results, kinds, strict=True))
     assert results[0].label == "chair" and results[0].predicted_up == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("x", "y"), [(1, -1), (-1, 1), (-1, -1)])
+def test_mirroring_only_changes_the_signs_of_point_features(x, y):
+    points = torch.randn(2, 300, 3, generator=torch.Generator().manual_seed(0))
+    shape, lift = boxed(points, torch.tensor([300, 200])), torch.tensor([[0.3], [torch.nan]])
+    features, measures = described(shape, lift)
+    expected = features * torch.tensor(mirror_signs(x, y)), measures
+    torch.testing.assert_close(described(shape.mirrored(torch.tensor([x, y, 1])), lift), expected)

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from pcstudio.models.ops.dispatch import for_geometry
+from pcstudio.models.ops.neighbours import nearest_points
+
 POINTS, NEIGHBOUR_POOL, NEIGHBOURS = 160, 512, 10
 HEADINGS = 60
 POINT_FEATURES, MEASURES, MAIN_MEASURES = 19, 65, 11
@@ -36,15 +39,15 @@ def boxed(points: Tensor, counts: Tensor) -> Boxed:
     rows = torch.arange(len(points), device=points.device)[:, None]
     pool = points[rows, slots % counts[:, None]]
     chosen = pool[:, :POINTS]
-    apart = torch.cdist(chosen, pool).masked_fill_((slots >= counts[:, None])[:, None], math.inf)
-    distances, near = apart.topk(NEIGHBOURS, largest=False)
-    around = pool[rows[..., None], near]
+    exact = for_geometry(pool)
+    around = pool[rows[..., None], nearest_points(exact[:, :POINTS], exact, NEIGHBOURS, counts)]
+    reach = (around[:, :, -1] - chosen).square().sum(-1)
     around = around - around.mean(2, keepdim=True)
     spread, axes = torch.linalg.eigh(around.mT @ around)
     spread = spread.clamp(min=0) + 1e-8
     texture = torch.stack([3 * spread[..., 0] / spread.sum(-1), spread[..., 1] / spread[..., 2]], -1).sqrt()
 
-    area = distances[..., -1].square().median(1).values * counts / 3.2
+    area = reach.median(1).values * counts / 3.2
     return in_box(chosen, axes[..., 0], texture, area.log()[:, None] / 2)
 
 
@@ -93,3 +96,8 @@ def described(shape: Boxed, lift: Tensor) -> tuple[Tensor, Tensor]:
     pairs = [(level, bands), (level, shares), (1 - level, bands), (1 - level, shares), (inner, shares)]
     profiles = [2 * ((weight * band).mean(1) + 1e-4).clamp(min=0).sqrt() for weight, band in pairs]
     return torch.cat([*places, facing, texture], -1), torch.cat([*main, *moments, *profiles], 1)
+
+
+def mirror_signs(x: int, y: int) -> list[int]:
+    """What multiplies the point features when the object's x and y are multiplied by these. The measures stay."""
+    return [x, y, 1, x, y, *[1] * 9, x, x * y, y, 1, 1]

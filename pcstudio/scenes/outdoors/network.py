@@ -117,4 +117,5 @@ def _shipped(device: torch.device) -> CoverNetwork:
 
 def cover_probabilities(levels: Sequence[VoxelLevel], device: str) -> np.ndarray:
     """(finest voxels, classes), from the shipped weights."""
-    return run_on(device, lambda on: _shipped(on)(levels).softmax(1).cpu().numpy())
+    # A softmax along so short a last axis is several times slower.
+    return run_on(device, lambda on: _shipped(on)(levels).T.softmax(0).T.contiguous().cpu().numpy())

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pcstudio.models.memory import release_freed_memory
 from pcstudio.models.parallel import parallel_imap
 from pcstudio.monitor import Monitor
 from pcstudio.scenes.outdoors.classes import Cover
@@ -13,7 +14,7 @@ from pcstudio.scenes.voxels import group_sums
 
 MARGIN = 16.0
 """Metres that a tile reads beyond its own square."""
-TILE_POINTS = 500_000
+TILE_POINTS = 380_000
 MOST_BLOCKS, FEWEST_BLOCKS = 32, 4
 """Along a tile's side, in blocks as wide as the margin."""
 _AT_ONCE, _SIDE = 1 << 22, 1 << 24
@@ -46,15 +47,15 @@ class Blocks:
         self._places = np.column_stack(np.divmod(self._keys, _SIDE))
 
     def squares(self) -> list[Square]:
-        """Halves the scene until each part is small enough. Empty land costs nothing."""
+        """Cuts the scene in two until each part is small enough. Empty land costs nothing."""
         done, pending = [], [np.arange(len(self._keys))]
         while pending:
             places = self._places[blocks := pending.pop()]
             low, high = places.min(0), places.max(0) + 1
             axis = (high - low).argmax()
-            side, crowded = (high - low)[axis], self._sizes[blocks].sum() > TILE_POINTS
-            if side > MOST_BLOCKS or (crowded and side > FEWEST_BLOCKS):
-                lower = places[:, axis] < low[axis] + side // 2
+            side, parts = (high - low)[axis], -(-self._sizes[blocks].sum() // TILE_POINTS)
+            if side > MOST_BLOCKS or (parts > 1 and side > FEWEST_BLOCKS):
+                lower = places[:, axis] < low[axis] + round(side * (parts // 2 / parts or 0.5))
                 pending += [blocks[~lower], blocks[lower]]
             else:
                 done.append(Square(low, high))
@@ -97,6 +98,7 @@ def read_tiles(scene: Tile, separation: float, monitor: Monitor, device: str) ->
         sizes = [np.bincount(part, minlength=len(read.votes)) for part in (read.instances[:own], read.instances)]
         votes.append((read.votes * (sizes[0] / sizes[1].clip(1))[:, None])[1:])
         firsts.append(firsts[-1] + len(read.votes) - 1)
+    release_freed_memory()
     margins: np.ndarray = np.concatenate([rows for rows, _ in overlaps])
     joined = _joined(np.concatenate([claimed for _, claimed in overlaps]), instances[margins], np.array(firsts))
     for start in range(0, count, _AT_ONCE):
