@@ -95,7 +95,11 @@ def fields(records: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def to_cloud(
-    columns: Fields, faces: np.ndarray | None = None, points: np.ndarray | None = None, later: Fields | None = None
+    columns: Fields,
+    faces: np.ndarray | None = None,
+    points: np.ndarray | None = None,
+    later: Fields | None = None,
+    known_finite: bool = False,
 ) -> Cloud:
     """Columns with no role become the cloud's fields, with those of `later`, whose values are not touched here.
 
@@ -119,7 +123,7 @@ def to_cloud(
     cloud = replace(cloud, fields=_other_fields(columns, later or {}, _spent(cloud, roles, axes or [])))
     if axes:
         cloud = _with_named_units(cloud, roles["x" if axes == XYZ else "longitude"], roles["z"], degrees=axes != XYZ)
-    return _without_unusable(cloud, invalid_points(columns))
+    return _without_unusable(cloud, invalid_points(columns), known_finite)
 
 
 def _surface(faces: np.ndarray, count: int) -> np.ndarray | None:
@@ -156,9 +160,9 @@ def _compact(column: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(column)
 
 
-def _without_unusable(cloud: Cloud, invalid: np.ndarray | None) -> Cloud:
+def _without_unusable(cloud: Cloud, invalid: np.ndarray | None, known_finite: bool) -> Cloud:
     points, count = cloud.points, len(cloud.points)
-    if not -FINITE < points.min() <= points.max() < FINITE:
+    if not known_finite and not -FINITE < points.min() <= points.max() < FINITE:
         finite = np.logical_and.reduce([np.abs(axis) < FINITE for axis in points.T])
         if not finite.any():
             raise ReadError(f"none of its {count:,} points has finite coordinates (all are NaN or infinite)")

@@ -11,13 +11,21 @@ import lazrs
 import numpy as np
 
 from pcstudio.errors import ReadError
-from pcstudio.formats.columns import NORMAL, RGB, XYZ, flattened, to_cloud
+from pcstudio.formats.columns import FINITE, NORMAL, RGB, flattened, to_cloud
 from pcstudio.formats.crs import las_system
 from pcstudio.formats.limits import check_count, check_held, library_errors
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.fields import LazyFields
 
-CHUNK = 1 << 18
+CHUNK, LAZ_CHUNK = 1 << 17, 1 << 21
+"""Points that are converted at once, within the cache, and that are decompressed at once, on all cores."""
+LARGEST_CHUNK = 10 << 20
+_LAYER = laspy.DecompressionSelection
+ALL_LAYERS = _LAYER.all()
+FIRST_LAYERS = ALL_LAYERS & ~(
+    _LAYER.GPS_TIME | _LAYER.SCAN_ANGLE | _LAYER.USER_DATA | _LAYER.POINT_SOURCE_ID | _LAYER.NIR
+)
+"""LAZ 1.4 compresses each attribute apart, so those that are read later can be passed over."""
 NORMALS = (*NORMAL, "NormalX", "NormalY", "NormalZ")
 SURVEYED = ("classification", "return_number", "number_of_returns")
 """Splitting a tile reads these, so they are not left for a second pass."""
@@ -29,25 +37,30 @@ LAZ_POINTS_PER_BYTE = 200  # even one point repeated compresses less than this
 
 def read(path: Path) -> Cloud:
     """The points that are neither withheld nor noise, with the units of the file's coordinate system."""
-    with open_las(path) as reader:
+    with open_las(path, FIRST_LAYERS) as reader:
         header, count = reader.header, reader.header.point_count
-        stored = _attributes(laspy.ScaleAwarePointRecord.zeros(1, header=header), header.point_format.dimension_names)
+        stored = _attributes(laspy.PackedPointRecord.zeros(1, header.point_format), header.point_format.dimension_names)
         needed = [name for name in stored if name in (*RGB, "intensity", "withheld", *SURVEYED, *NORMALS)]
         points, columns = np.empty((count, 3)), {name: np.empty(count, stored[name].dtype) for name in needed}
         done = 0
-        for chunk in reader.chunk_iterator(CHUNK):
-            part = slice(done, done := done + len(chunk))
-            for axis, name in enumerate(XYZ):
-                points[part, axis] = chunk.array[name.upper()] * header.scales[axis] + header.offsets[axis]
-            for name, values in _attributes(chunk, needed).items():
-                columns[name][part] = values
+        for chunk in reader.chunk_iterator(LAZ_CHUNK if header.are_points_compressed else CHUNK):
+            for start in range(0, len(chunk), CHUNK):
+                records = chunk[start : start + CHUNK] if len(chunk) > CHUNK else chunk
+                part = slice(done, done := done + len(records))
+                for axis, name in enumerate("XYZ"):
+                    values = records.array[name].astype(np.float64)
+                    values *= header.scales[axis]
+                    np.add(values, header.offsets[axis], out=points[part, axis])
+                for name, values in _attributes(records, needed).items():
+                    columns[name][part] = values
         check_held(count, done)
         others = LazyFields([name for name in stored if name not in needed], partial(_other_attributes, path, needed))
-        cloud = to_cloud(columns, points=points, later=others)
+        bounded = bool((2**31 * np.abs(header.scales) + np.abs(header.offsets) < FINITE).all())
+        cloud = to_cloud(columns, points=points, later=others, known_finite=bounded)
         return las_system([*header.vlrs, *(header.evlrs or [])], cloud.points[0].tolist()).applied_to(cloud)
 
 
-def _attributes(records: laspy.ScaleAwarePointRecord, names: Iterable[str]) -> dict[str, np.ndarray]:
+def _attributes(records: laspy.PackedPointRecord, names: Iterable[str]) -> dict[str, np.ndarray]:
     wanted = (name for name in names if name not in ("X", "Y", "Z"))
     return {key: values for name in wanted for key, values in flattened(name, np.asarray(records[name])).items()}
 
@@ -59,13 +72,13 @@ def _other_attributes(path: Path, known: list[str]) -> dict[str, np.ndarray]:
 
 
 @contextmanager
-def open_las(path: Path) -> Iterator[laspy.LasReader]:
+def open_las(path: Path, layers: laspy.DecompressionSelection = ALL_LAYERS) -> Iterator[laspy.LasReader]:
     """A reader whose header has been checked against the file. Errors in the block become ReadError."""
     with library_errors("a LAS file"), path.open("rb") as file:
         size = path.stat().st_size
         _check_records(file.read(256), size)
         file.seek(0)
-        with laspy.open(file, closefd=False) as reader:
+        with laspy.open(file, closefd=False, decompression_selection=layers) as reader:
             header = reader.header
             stored = size - header.offset_to_point_data
             if not header.are_points_compressed:
@@ -117,7 +130,11 @@ def _check_chunks(path: Path, header: laspy.LasHeader, compression: lazrs.LazVlr
             file.seek(at + point.size + 4)
             layers = file.read(4 * (LAYERS[point.id] + point.num_extra_bytes)) if point.id in LAYERS and count else b""
             at += length
-            if at > table or count > max(header.point_count, 40 * CHUNK) or np.frombuffer(layers, "<u4").sum() > length:
+            if (
+                at > table
+                or count > max(header.point_count, LARGEST_CHUNK)
+                or np.frombuffer(layers, "<u4").sum() > length
+            ):
                 raise ReadError("it is damaged: its compressed chunks do not fit the file")
         if compression.item_size() != point.size:
             raise ReadError("it is damaged: its compressed points are not of the size that its header gives")

@@ -8,11 +8,14 @@ import numpy as np
 from pcstudio.errors import ReadError
 from pcstudio.formats import rows
 from pcstudio.formats.columns import NORMAL, RGB, XYZ, split, to_cloud
+from pcstudio.formats.numbers import regular_table
 from pcstudio.formats.obj_colors import CornerColors
 from pcstudio.formats.polygons import triangles
 from pcstudio.formats.references import obj_materials
 from pcstudio.geometry.cloud import Cloud
 
+Corners = list[tuple[slice | list[int], np.ndarray]]
+"""Tables of (face, corner, number), each with its faces' places. The numbers are the vertex, its texture and normal."""
 VERTEX_OR_FACE = re.compile(r"\n([vf])[ \t]")
 
 
@@ -27,24 +30,18 @@ def read(path: Path) -> Cloud:
         for block in rows.text_blocks(file):
             while block.endswith("\\\n"):
                 block += file.readline() or "\n"
-            block = re.sub(r"\n[ \t]+", "\n", "\n" + rows.tidied(block).replace("\\\n", " "))
             before = sum(map(len, vertices))
-            for keyword, parts in (("v", vertices), ("vn", normals)):
-                if lines := _lines(block, keyword):
-                    parts.append(rows.leading(lines, 3, "vertices"))
-            if paint:
-                paint.start(block, _lines(block, "vt"))
-            for places, corners in _corners(_lines(block, "f")):
+            for places, corners in _read_block(block, {"v": vertices, "vn": normals}, paint):
                 indices = corners[..., 0]
                 if indices.min() < 0:  # counted back from the last vertex above the face
-                    is_vertex = np.array(VERTEX_OR_FACE.findall(block)) == "v"
+                    is_vertex = np.array(VERTEX_OR_FACE.findall(_plain(block))) == "v"
                     above = before + np.cumsum(is_vertex)[~is_vertex][places, None]
                     indices = np.where(indices < 0, above + 1 + indices, indices)
                 polygons.append(indices - 1)
                 if paint:
-                    paint.add(places, indices - 1, corners)
+                    paint.add(places, polygons[-1], corners)
                 if corners.shape[2] == 3:
-                    links.append((indices.ravel() - 1, corners[..., 2].ravel() - 1))
+                    links.append((polygons[-1].ravel(), corners[..., 2].ravel() - 1))
     if not vertices:
         raise ReadError("it holds no points: no line starts with 'v'")
     table = rows.join(vertices, 3)
@@ -56,20 +53,52 @@ def read(path: Path) -> Cloud:
     return to_cloud(columns, triangles(polygons))
 
 
+def _read_block(block: str, parts: dict[str, list[np.ndarray]], paint: CornerColors | None) -> Corners:
+    """Adds its vertices and normals to `parts`, and gives its faces. Most blocks hold one kind of line alone."""
+    for keyword, tables in parts.items():
+        if (table := regular_table(block, " ", keyword)) is not None and table.shape[1] >= 3:
+            tables.append(table)
+            return []
+    if not paint and block.startswith("f ") and (alike := _faces_alike(block)) is not None:
+        return [(slice(None), alike)]
+    block = _plain(block)
+    for keyword, tables in parts.items():
+        if lines := _lines(block, keyword):
+            tables.append(rows.leading(lines, 3, "vertices"))
+    if paint:
+        paint.start(block, _lines(block, "vt"))
+    return _corners(_lines(block, "f"))
+
+
+def _plain(block: str) -> str:
+    """A line break, and then whole lines with no comments or indents."""
+    return re.sub(r"\n[ \t]+", "\n", "\n" + rows.tidied(block).replace("\\\n", " "))
+
+
 def _lines(block: str, keyword: str) -> list[str]:
     """What follows the keyword on each line that starts with it."""
-    if keyword[-1] not in block:
-        return []
-    if block.startswith(start := f"\n{keyword} "):
-        # Most blocks hold one kind of line, and splitting is quicker than searching.
-        lines = block.removesuffix("\n").split(start)[1:]
-        if len(lines) == block.count("\n", 0, -1):
-            return lines
-    return re.findall(rf"\n{keyword}[ \t](.*)", block)
+    return re.findall(rf"\n{keyword}[ \t](.*)", block) if keyword[-1] in block else []
 
 
-def _corners(faces: list[str]) -> list[tuple[slice | list[int], np.ndarray]]:
-    """Tables of (face, corner, number), where the numbers are the vertex and perhaps its texture and normal."""
+def _faces_alike(text: str) -> np.ndarray | None:
+    """(face, corner, number), if all its lines differ only in their numbers and so do all corners."""
+    if "/" not in text:
+        table = regular_table(text, " ", "f")
+        return None if table is None else table[..., None]
+    signs = text.encode(errors="replace").translate(None, b"-0123456789")
+    line = signs[: signs.find(b"\n") + 1]
+    corners = line[2:].rstrip().split(b" ")
+    if not line or len(set(corners)) > 1 or signs != line * (len(signs) // len(line)):
+        return None
+    untextured = "//" in text[: text.find("\n")]
+    table = regular_table((text.replace("//", " ") if untextured else text).replace("/", " "), " ", "f")
+    if table is None or table.shape[1] != len(corners) * (len(corners[0]) + 1 - untextured):
+        return None
+    table = table.reshape(len(table), len(corners), -1)
+    return np.insert(table, 1, 0, axis=2) if untextured else table
+
+
+def _corners(faces: list[str]) -> Corners:
     if not faces:
         return []
     if "/" not in (text := "\n".join(faces) + "\n"):
@@ -83,22 +112,17 @@ def _corners(faces: list[str]) -> list[tuple[slice | list[int], np.ndarray]]:
 
 
 def _corners_alike(text: str, slashes: int) -> bool:
-    """Whether every corner is so many slashes between numbers, as the characters that end the numbers show."""
-    characters = np.frombuffer(text.encode(errors="replace"), np.uint8)
-    digits = characters > ord("/")
-    ends = characters[1:][digits[:-1] & ~digits[1:]] == ord("/")
-    if len(ends) % (slashes + 1) or ends.sum() != text.count("/") or characters.max() > ord("9"):
-        return False
-    in_step = ends.reshape(-1, slashes + 1) == (np.arange(slashes + 1) < slashes)
-    return bool(in_step.all()) and not re.search(r"/\s", text)
+    """Whether every corner is so many slashes between numbers."""
+    corner = r"[-\d]++" + r"/[-\d]++" * slashes
+    return bool(re.fullmatch(rf"\s*+(?:{corner}\s++)*+", text))
 
 
 def _vertex_normals(count: int, normals: np.ndarray, links: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray | None:
     """Normals belong to corners; a vertex takes that of its last corner."""
     if not links:
         return normals if len(normals) == count else None
-    result = np.zeros((count, 3), np.float32)
+    own = np.full(count, len(normals))
     for vertex, normal in links:
         valid = (vertex >= 0) & (vertex < count) & (normal >= 0) & (normal < len(normals))
-        result[vertex[valid].astype(np.intp)] = normals[normal[valid].astype(np.intp), :3]
-    return result
+        own[vertex[valid].astype(np.intp, copy=False)] = normal[valid]
+    return np.vstack([normals[:, :3], np.zeros(3)], dtype=np.float32).take(own, axis=0)

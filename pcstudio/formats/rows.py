@@ -13,8 +13,8 @@ from typing import TextIO
 import numpy as np
 
 from pcstudio.errors import ReadError
-from pcstudio.formats.decimals import parse_table
 from pcstudio.formats.limits import check_count, check_held
+from pcstudio.formats.numbers import parse_table, regular_table
 
 BLOCK_CHARACTERS = 1 << 19
 LONGEST_LINE = 1 << 25
@@ -55,6 +55,8 @@ def tables(lines: Sequence[str]) -> list[tuple[slice | list[int], np.ndarray]]:
     """A table for each length of line, with the places of its lines."""
     if not lines:
         return []
+    if (regular := regular_table("\n".join(lines) + "\n")) is not None:
+        return [(slice(None), regular)]
     with suppress(ValueError):
         if lines[0].strip() and len(table := parse_table(lines)) == len(lines):
             return [(slice(None), table)]

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from pcstudio.errors import ReadError
-from pcstudio.formats.decimals import parse_table
 from pcstudio.formats.dialect import ANY, COMMENT, Dialect, spaced
+from pcstudio.formats.numbers import parse_table, regular_table
 
 LINE_BY_LINE = 2048
 SUMMARY = re.compile(r"(?i)(grand |sub)?totals?|sum|summe|mean|average")
@@ -46,22 +46,23 @@ class RowParser:
 
     def parse(self, block: str) -> np.ndarray:
         """The numeric columns of the next whole lines."""
+        if found := self._at_once(block):
+            values, line_count = found
+            self._count(len(values))
+            self.lines_read += line_count
+            return values
         lines = block.split("\n")
         if not lines[-1]:
             lines.pop()
-        if (values := self._at_once(block, lines)) is not None:
-            self._count(len(values))
-        elif len(lines) > LINE_BY_LINE:
+        if len(lines) > LINE_BY_LINE:
             # Close in on the odd lines, so that a few of them do not slow the rest.
             step = len(lines) // 16 + 1
             parts = ("\n".join(lines[at : at + step]) + "\n" for at in range(0, len(lines), step))
             return np.concatenate([self.parse(part) for part in parts])
-        else:
-            first = len(self.preamble) + self.lines_read + 1
-            found = [row for number, line in enumerate(lines, first) if (row := self._row(line, number))]
-            values = np.array(found, np.float64).reshape(-1, len(self.numeric))
+        first = len(self.preamble) + self.lines_read + 1
+        rows = [row for number, line in enumerate(lines, first) if (row := self._row(line, number))]
         self.lines_read += len(lines)
-        return values
+        return np.array(rows, np.float64).reshape(-1, len(self.numeric))
 
     def cells(self, lines: Iterator[str]) -> Iterator[list[str]]:
         """The cells of each line that is a point, as text."""
@@ -73,7 +74,8 @@ class RowParser:
             if self._row(line := line.rstrip("\n"), 0):
                 yield self.dialect.cells(line)
 
-    def _at_once(self, block: str, lines: list[str]) -> np.ndarray | None:
+    def _at_once(self, block: str) -> tuple[np.ndarray, int] | None:
+        """The values, and how many lines held them."""
         delimiter, plain = self.dialect.delimiter, block
         if delimiter == ANY:
             delimiter, plain = None, spaced(block)
@@ -91,11 +93,15 @@ class RowParser:
             or (picked and re.search(r"(?m)^\W*[#/%!]|^\W*(?i:total|sum|mean|average)", plain))
         ):
             return None
-        try:
-            values = parse_table(lines if plain is block else plain.split("\n"), delimiter, picked, '"')
-        except ValueError:
-            return None
-        return values if values.shape[1] == len(self.numeric) else None
+        if not picked and (values := regular_table(plain, delimiter)) is not None:
+            line_count = len(values)
+        else:
+            try:
+                values = parse_table(lines := plain.split("\n"), delimiter, picked, '"')
+            except ValueError:
+                return None
+            line_count = len(lines) - block.endswith("\n")
+        return (values, line_count) if values.shape[1] == len(self.numeric) else None
 
     def _row(self, line: str, number: int) -> list[float | None] | None:
         """None for a line that is not a point, and for a value that is text."""
