@@ -92,6 +92,7 @@ def test_help_names_every_command_and_loads_nothing_heavy():
     assert all(name in text for name in ("classify", "info", "teach", "split", "train", "evaluate", "doctor"))
 
 
+@pytest.mark.window
 def test_doctor(capsys):
     assert run(["doctor"]) == 0
     assert "each recognise" in capsys.readouterr().out

@@ -88,6 +88,7 @@ def test_a_killed_run_and_a_full_disk_resume_to_the_same_weights(data, tmp_path,
     assert read_card(killed.path).checksum == read_card(tmp_path / "whole").checksum
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun needs libuv, which torch's Windows build lacks")
 def test_two_processes_train_one_model(data, tmp_path):
     torchrun = [
         sys.executable,
