@@ -11,7 +11,7 @@ from pcstudio.models.novelty import LEAST_SURE
 SHARPNESS = 2.0
 SAME_SHARPNESS, SAME_WEIGHT = 14.0, 0.5
 """A second, narrow term lets an example overrule the model for its very like, however well the model knows those."""
-REACH = (0.2, 0.5)
+REACH = (0.1, 0.3)
 """Where the labels' shares sum to less than the first they do not count at all, and from the second on in full."""
 FLOOR = 0.02
 """Probabilities are blended as log(1 + p / FLOOR), so that no answer is too sure to be overruled."""
