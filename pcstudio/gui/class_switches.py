@@ -3,11 +3,11 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem
 
 from pcstudio.errors import ModelError
 from pcstudio.gui.studio import Studio
-from pcstudio.gui.widgets import column, label, tool_button
+from pcstudio.gui.widgets import button, column, label, row, tool_button
 from pcstudio.models.card import ModelCard, read_card
 
 
@@ -51,18 +51,21 @@ class ClassList(QDialog):
         for name in sorted(set(card.classes) - set(card.switched_off)):
             self.items[name] = item = QListWidgetItem(name, self.list)
             item.setCheckState(Qt.CheckState.Unchecked if name in studio.workspace.without else Qt.CheckState.Checked)
-        choices = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        for text, state in (("All", Qt.CheckState.Checked), ("None", Qt.CheckState.Unchecked)):
-            every = buttons.addButton(text, QDialogButtonBox.ButtonRole.ResetRole)
-            every.clicked.connect(partial(self._set_all, state))
-        self.list.itemChanged.connect(lambda: buttons.button(choices.Ok).setEnabled(self._off() != set(self.items)))
+        self.list.setSpacing(2)
+        done = button("Apply", callback=self.accept, role="primary")
+        done.setDefault(True)
+        buttons = row(
+            button("All", callback=partial(self._set_all, Qt.CheckState.Checked)),
+            button("None", callback=partial(self._set_all, Qt.CheckState.Unchecked)),
+            None,
+            button("Cancel", callback=self.reject),
+            done,
+        )
+        self.list.itemChanged.connect(lambda: done.setEnabled(self._off() != set(self.items)))
         advice = label(f"Untick what cannot occur in this project, and {card.name} never answers it.", wrap=True)
         self.setLayout(layout := column(advice, self.list, buttons, spacing=10))
         layout.setContentsMargins(14, 14, 14, 14)
-        self.resize(380, 560)
+        self.resize(380, min(130 + 20 * len(self.items), 620))
 
     def accept(self) -> None:
         try:

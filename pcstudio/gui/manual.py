@@ -19,7 +19,7 @@ from pcstudio.gui import theme
 from pcstudio.gui.widgets import column, row
 from pcstudio.settings.paths import MANUAL
 
-_FIRST = ("tour", "window", "scenes", "outdoors", "teach", "training", "evaluation", "formats", "models")
+_FIRST = ("window", "scenes", "outdoors", "teach", "training", "evaluation", "formats", "models", "cli", "tour")
 _PICTURE_WIDTH = 680
 
 
@@ -34,6 +34,7 @@ class Manual(QDialog):
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.contents = QListWidget()
         self.contents.addItems([page.read_text("utf-8").partition("\n")[0].lstrip("# ") for page in self.pages])
+        self.contents.setSpacing(2)
         self.text = QTextBrowser(openLinks=False)
         self.text.document().setDocumentMargin(18)
         self.contents.currentRowChanged.connect(self._show)

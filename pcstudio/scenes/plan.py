@@ -69,9 +69,8 @@ def plans_of(whole: SplitScene) -> list[Plan]:
     metres = scene.original.metres_per_file_unit if mapped else METRES.get(whole.unit)
     own = len(scene.original.points if scene.border else points)
     drawn = np.arange(0, own, own // _MOST_POINTS + 1)
-    if not whole.outdoors:  # A room reads best with its walls along the page.
-        angle = np.radians(upright_box(points[drawn], whole.up).heading)
-        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) @ turn
+    if not whole.outdoors:
+        turn = _along_walls(points[: own : own // 20_000 + 1] @ turn.T) @ turn
 
     classes = [name for name, _ in Counter(one.label for one in whole.objects).most_common(MOST_CLASSES)]
     numbers = {name: number for number, name in enumerate(classes, FIRST_CLASS)}
@@ -109,6 +108,24 @@ def adjoin(plans: Sequence[Plan]) -> bool:
     low, high = np.array([plan.low for plan in plans]), np.array([plan.high for plan in plans])
     share = (high - low).prod(1).sum() / (high.max(0) - low.min(0)).prod()
     return all(plan.mapped for plan in plans) and 0.1 < share < 1.3
+
+
+def _along_walls(places: np.ndarray) -> np.ndarray:
+    """The turn under which points pile up in the fewest rows and columns, with the longer side across the page."""
+    places = places - np.median(places, axis=0)
+    places = places / (np.quantile(np.hypot(*places.T), 0.9) + 1e-12)
+    places = places[np.hypot(*places.T) < 2]
+
+    def turn(degrees: float) -> np.ndarray:
+        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        return np.array([[cos, sin], [-sin, cos]])
+
+    def piling(degrees: float) -> float:
+        return sum(np.square(np.bincount(row)).sum() for row in (50 * (turn(degrees) @ places.T + 2)).astype(int))
+
+    best = max(range(90), key=piling)
+    across, upward = (turn(best) @ places.T).std(1)
+    return turn(best + 90 * (upward > across))
 
 
 def _raster(places: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -26,7 +26,7 @@ h2 { font-size: 1.05em; margin: 1.2em 0 .3em }
 p, figcaption, th, .muted { color: #667085; font-weight: normal }
 p { margin: .3em 0 }
 .plans { display: grid; gap: 8px 16px; margin-top: 1em }
-figure { margin: 0; min-width: 0; break-inside: avoid }
+figure { display: grid; align-content: end; margin: 0; min-width: 0; break-inside: avoid }
 figcaption, .name { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 svg { width: 100%; display: block }
 image { image-rendering: pixelated }

@@ -1,8 +1,9 @@
 """Colours the scene on screen by its objects and their classes."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import count
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -20,6 +21,8 @@ from pcstudio.workspace.objects import Entry
 _GOLDEN = 0.618034
 _STEEP = 48.0
 _MOST_MARKS = 200
+_MOST_ALIKE = 8
+"""Of a class with more objects, as in a wood, only so many are named, and shades tell them apart."""
 UNSURE = "unsure"
 _STRUCTURE = {
     "floor": ("#a89a80", 0.42),
@@ -33,7 +36,8 @@ _STRUCTURE = {
 
 def paint_preview(studio: Studio, overlay: SceneOverlay) -> None:
     """A colour an object, with the upper walls and the ceiling cut away."""
-    colors = [*_class_colors(studio, overlay.kinds), *map(_object_color, range(1, overlay.count + 1))]
+    kinds = [kind if kind in _STRUCTURE else "the rest" for kind in overlay.kinds]
+    colors = [*_class_colors(studio, kinds), *map(_object_color, range(1, overlay.count + 1))]
     studio.viewport.set_up(overlay.up)
     studio.viewport.paint(Paint({"Objects": np.array(colors, np.uint8)[_places(overlay)]}, ~overlay.overhead))
 
@@ -76,8 +80,13 @@ class ScenePicture:
         rows = picked[:_MOST_MARKS] if self.crowded else range(len(self._parts))
         faded = None
         if picked and (picked[_MOST_MARKS:] or not self.crowded):
-            faded = ~np.isin(np.arange(len(self._parts) + 1), [0, *np.add(picked, 1)])[overlay.numbers]
-        marks = tuple(self._mark(row, named, self._parts[row].id in selected) for row in rows)
+            kept = [*(kind in _STRUCTURE for kind in overlay.kinds), *(part.id in selected for part in self._parts)]
+            faded = ~np.array(kept)[self._places]
+        alike: dict[str, Iterator[int]] = defaultdict(count)
+        marks = tuple(
+            self._mark(row, named and next(alike[self._kinds[row]]) < _MOST_ALIKE, self._parts[row].id in selected)
+            for row in rows
+        )
         viewport.set_up(overlay.up)
         viewport.paint(Paint(colorings, self._below if cutaway else None, faded, classes, marks))
 
@@ -90,9 +99,13 @@ class ScenePicture:
         ranked = sorted(counts, key=lambda kind: (kind == UNSURE, kind in GREYS, -counts[kind], kind))
         names = list(dict.fromkeys([*ranked, *structure]))
         colors, lines = np.array(_class_colors(studio, names), np.uint8), {name: at for at, name in enumerate(names)}
-        of_points = np.array([lines[name] for name in (*structure, *self._kinds)], np.int16)[self._places]
+        of_places = np.array([lines[name] for name in (*structure, *self._kinds)], np.int16)
+        numbers = np.array([0] * len(structure) + [part.number for part in self._parts])
+        common = np.array([counts[name] > _MOST_ALIKE for name in names])[of_places]
+        shaded = (colors[of_places] * (1 - 0.3 * common * (numbers * _GOLDEN % 1))[:, None]).astype(np.uint8)
+        of_points = of_places[self._places]
         own = np.array([*_class_colors(studio, structure), *(_object_color(p.number) for p in self._parts)], np.uint8)
-        colorings = {"Classes": colors.take(of_points, axis=0), "Objects": own.take(self._places, axis=0)}
+        colorings = {"Classes": shaded.take(self._places, axis=0), "Objects": own.take(self._places, axis=0)}
         return colorings, PointClasses(names, colors, [f"{counts[n]:,}" * (n in counts) for n in names], of_points)
 
     def _mark(self, row: int, named: bool, picked: bool) -> Mark:

@@ -136,7 +136,8 @@ class SceneTools(QFrame):
             studio.menus.add_export(title, partial(self.export, title), enabled=self._split_scenes)
 
     def cut(self, kind: Outline) -> None:
-        self._studio.viewport.pick_region(kind, lambda region: self.editor.cut(region, self.cutaway.isChecked()))
+        cutaway = self.cutaway.isChecked() and self.cutaway.isVisible()
+        self._studio.viewport.pick_region(kind, lambda region: self.editor.cut(region, cutaway))
 
     def reshape(self, adding: bool) -> None:
         """By the next lasso that the user draws."""
@@ -154,7 +155,9 @@ class SceneTools(QFrame):
         (what, kind), ids, entries = EXPORTS[title], self._split_scenes(), studio.workspace.entries
         if what == "labelled":
             ids = [scenes.current_scene(studio.workspace) or ids[0]]
-        name = safe_name(f"{f'{len(ids)} scenes' if ids[1:] else Path(entries[ids[0]].name).stem} {what}")
+        name = safe_name(
+            f"{f'{len(ids)} scenes' if ids[1:] else Path(entries[ids[0]].name).stem} {what.replace('tables', 'inventory')}"
+        )
         if kind:
             path = studio.ask_save_path(title.rstrip("…"), name + re.findall(r"\.\w+", kind)[0], kind)
         elif path := studio.ask_folder("Where to make a folder for them"):
@@ -224,6 +227,7 @@ class SceneTools(QFrame):
 
     def _show(self, parts: list[Entry], overlay: SceneOverlay) -> None:
         self.parts, self.picture, self._painter = parts, overlay, ScenePicture(self._studio, overlay, parts)
+        self.cutaway.setVisible(bool(overlay.overhead.any()))
         self._paint()
 
     def _paint(self, recolor: bool = True) -> None:

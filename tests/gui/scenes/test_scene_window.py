@@ -219,6 +219,17 @@ def test_corrections_and_a_discard_carry_over_to_a_second_scan(studio, tools, sc
     assert "chair" in expected.values() and "chair" not in names and "<i>mine" in names
 
 
+def test_an_exported_scene_opens_as_its_labelled_objects(studio, tools, scene, split, drop, wait, tmp_path):
+    workspace = studio.workspace
+    workspace.set_labels({part.id: f"kind {part.number % 2}" for part in tools.parts})
+    tools.editor.export([scene], "labelled", tmp_path / "labelled.ply")
+    wait(lambda: not studio.session.writes.active)
+    second = drop(studio, tmp_path / "labelled.ply")[0]
+    wait(lambda: workspace.children(second))
+    assert [part.label for part in parts_of(workspace, second)] == [part.label for part in parts_of(workspace, scene)]
+    assert sizes(studio, second) == sizes(studio, scene)
+
+
 def test_points_are_taken_from_an_object_and_added_to_it_ground_included(studio, tools, scene, split, wait):
     workspace, part = studio.workspace, tools.parts[1]
     own = ROOM.points[np.load(part.source.item)["indices"]]
