@@ -4,9 +4,8 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
-    QBrush,
-    QColor,
     QDesktopServices,
+    QImage,
     QKeySequence,
     QShortcut,
     QTextCursor,
@@ -15,7 +14,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
-from pcstudio.gui import theme
 from pcstudio.gui.widgets import column, row
 from pcstudio.settings.paths import MANUAL
 
@@ -50,18 +48,23 @@ class Manual(QDialog):
 
     def _show(self, number: int) -> None:
         self.text.setSource(QUrl.fromLocalFile(self.pages[number]), QTextDocument.ResourceType.MarkdownResource)
-        document, colors = self.text.document(), theme.colors()
+        document = self.text.document()
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 style = table.format()
                 style.setCellPadding(4)
-                style.setBorderBrush(QBrush(QColor(colors.border)))
+                style.setBorder(0)
                 style.setTopMargin(8)
                 style.setBottomMargin(8)
                 table.setFormat(style)
-        cursor = QTextCursor(document)
+        cursor, width = QTextCursor(document), round(_PICTURE_WIDTH * self.devicePixelRatioF())
         while not (cursor := document.find("\ufffc", cursor)).isNull():  # The character that stands for a picture.
             if (picture := cursor.charFormat().toImageFormat()).isValid():
+                # Qt's own scaling would drop lines of pixels.
+                smooth = QImage(MANUAL / picture.name()).scaledToWidth(
+                    width, Qt.TransformationMode.SmoothTransformation
+                )
+                document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), smooth)
                 picture.setWidth(_PICTURE_WIDTH)
                 cursor.setCharFormat(picture)
 

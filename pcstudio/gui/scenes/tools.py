@@ -155,9 +155,8 @@ class SceneTools(QFrame):
         (what, kind), ids, entries = EXPORTS[title], self._split_scenes(), studio.workspace.entries
         if what == "labelled":
             ids = [scenes.current_scene(studio.workspace) or ids[0]]
-        name = safe_name(
-            f"{f'{len(ids)} scenes' if ids[1:] else Path(entries[ids[0]].name).stem} {what.replace('tables', 'inventory')}"
-        )
+        subject = f"{len(ids)} scenes" if ids[1:] else Path(entries[ids[0]].name).stem
+        name = safe_name(f"{subject} {'inventory' if what == 'tables' else what}")
         if kind:
             path = studio.ask_save_path(title.rstrip("…"), name + re.findall(r"\.\w+", kind)[0], kind)
         elif path := studio.ask_folder("Where to make a folder for them"):

@@ -225,7 +225,7 @@ def test_an_exported_scene_opens_as_its_labelled_objects(studio, tools, scene, s
     tools.editor.export([scene], "labelled", tmp_path / "labelled.ply")
     wait(lambda: not studio.session.writes.active)
     second = drop(studio, tmp_path / "labelled.ply")[0]
-    wait(lambda: workspace.children(second))
+    wait(lambda: workspace.children(second) and not studio.session.busy)
     assert [part.label for part in parts_of(workspace, second)] == [part.label for part in parts_of(workspace, scene)]
     assert sizes(studio, second) == sizes(studio, scene)
 
