@@ -45,6 +45,9 @@ class Session:
         self.complained: Signal[[str]] = Signal()
         self.opened: Signal[[Ids]] = Signal()
         self.idle: Signal[[]] = Signal()
+        self.refitting: Callable[[], bool] = lambda: False
+        """Whether the rows' answers are behind the user's labels."""
+        self.refitted: Signal[[]] = Signal()
         self.checked: Signal[[float]] = Signal()
         """The files on disk have been compared with the workspace, in this many seconds."""
         self.classifier = Classifier(workspace, client, self.complained.emit)

@@ -187,11 +187,14 @@ class SceneEditor:
     def export(
         self, ids: Sequence[str], what: SceneExport, path: Path, color: Callable[[str], str] | None = None
     ) -> None:
-        """Of these scenes together. Waits for objects that are still being classified."""
+        """Of these scenes together. Waits for objects that have yet to be classified, or to follow a label."""
         session, write = self._session, self._session.writes.begin(f"Writing {path.name}")
 
         def send() -> None:
+            if session.busy or session.refitting():
+                return
             session.idle.disconnect(send)
+            session.refitted.disconnect(send)
             split = filter(None, (scenes.parts_of(self._workspace, id) for id in ids))
             if named := [requests.NamedScene(*self._about(parts), list(map(self._named, parts))) for parts in split]:
                 parts = [part for scene in named for part in scene.parts]
@@ -205,8 +208,8 @@ class SceneEditor:
                 write.fail("The scene no longer has objects, so nothing was written.")
 
         session.idle.connect(send)
-        if not session.busy:
-            send()
+        session.refitted.connect(send)
+        send()
 
     def _note_opened(self, ids: list[str]) -> None:
         self._opened.update(ids)

@@ -49,6 +49,7 @@ class TeachSession:
         workspace.discards_changed.connect(lambda: self._touch(relabelled=True))
         workspace.model_changed.connect(self._follow_model)
         session.idle.connect(self._touch)
+        session.refitting = lambda: self.busy
 
     @property
     def busy(self) -> bool:
@@ -187,6 +188,7 @@ class TeachSession:
         if self._outdated:
             self.stale.emit()
         self._save_if_fitted()
+        self._session.refitted.emit()
 
     def _save_if_fitted(self) -> None:
         while self._saves and not (self.fit and (self.busy or self._session.busy)):

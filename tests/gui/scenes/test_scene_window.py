@@ -1,4 +1,5 @@
 import csv
+from functools import partial
 
 import laspy
 import numpy as np
@@ -198,14 +199,14 @@ def test_corrections_and_a_discard_carry_over_to_a_second_scan(studio, tools, sc
 
     write_ply(again := tmp_path / "again.ply", Cloud(ROOM.points + np.array([5, 0, 0])))
     [second] = drop(studio, again)
-    tools.editor.split(second, None, Controls(), lambda: None, pytest.fail)
-    wait(lambda: workspace.children(second) and not (studio.session.busy or teaching.busy))
+    export_at_once = partial(tools.editor.export, [second], "inventory", tmp_path / "again.csv")
+    tools.editor.split(second, None, Controls(), export_at_once, pytest.fail)
+    wait((tmp_path / "again.csv").exists)
     expected = before | {renamed.number: "<i>mine", scrap.number: NOT_AN_OBJECT}
     assert {part.number: workspace.result(part.id).label for part in parts_of(workspace, second)} == expected
 
     del expected[scrap.number]
     teaching.save(tmp_path / "mine", lambda _: None)
-    tools.editor.export([second], "inventory", tmp_path / "again.csv")
     wait(lambda: not studio.session.writes.active)
     with (tmp_path / "again.csv").open(encoding="utf-8-sig") as file:
         assert {int(row["object"]): row["class"] for row in csv.DictReader(file)} == expected
