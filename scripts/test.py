@@ -11,4 +11,5 @@ set_up(for_tests=True)
 subprocess.run([PYTHON, "-m", "pcstudio.models.kernels"], cwd=ROOT, check=True)
 screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"] if sys.platform == "linux" else []
 platform = {"QT_QPA_PLATFORM": "xcb"} if screen else {}
-sys.exit(run([*screen, PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT, env=os.environ | platform))
+pytest = [PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadgroup", *sys.argv[1:]]
+sys.exit(run([*screen, *pytest], cwd=ROOT, env=os.environ | platform | {"OMP_WAIT_POLICY": "PASSIVE"}))

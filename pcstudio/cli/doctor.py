@@ -80,9 +80,10 @@ def _models(device: str) -> str:
     from pcstudio.models.folder import load_model
 
     for name in SHIPPED_MODELS:
-        if (label := load_model(name, device).predict([generate("chair")])[0].label) != "chair":
+        model = load_model(name, device)
+        if (label := model.predict([generate("chair")])[0].label) != ("chair" if "chair" in model.classes else "other"):
             raise PcstudioError(f"{name} calls the example chair a {label}: reinstall pcstudio and torch")
-    return f"{', '.join(SHIPPED_MODELS)} each recognise the example chair"
+    return f"{', '.join(SHIPPED_MODELS)} each answer the example chair as they should"
 
 
 def _opengl() -> str:

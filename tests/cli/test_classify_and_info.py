@@ -95,7 +95,7 @@ def test_help_names_every_command_and_loads_nothing_heavy():
 @pytest.mark.window
 def test_doctor(capsys):
     assert run(["doctor"]) == 0
-    assert "each recognise" in capsys.readouterr().out
+    assert "as they should" in capsys.readouterr().out
 
 
 def test_public_meshes_and_a_scanned_mug(call, shared):

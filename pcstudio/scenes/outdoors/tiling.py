@@ -98,7 +98,7 @@ def read_tiles(scene: Tile, separation: float, monitor: Monitor, device: str) ->
         sizes = [np.bincount(part, minlength=len(read.votes)) for part in (read.instances[:own], read.instances)]
         votes.append((read.votes * (sizes[0] / sizes[1].clip(1))[:, None])[1:])
         firsts.append(firsts[-1] + len(read.votes) - 1)
-    release_freed_memory()
+        release_freed_memory()
     margins: np.ndarray = np.concatenate([rows for rows, _ in overlaps])
     joined = _joined(np.concatenate([claimed for _, claimed in overlaps]), instances[margins], np.array(firsts))
     for start in range(0, count, _AT_ONCE):
