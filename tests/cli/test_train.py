@@ -55,7 +55,7 @@ def test_a_run_is_a_model_that_names_its_command(data, tmp_path, capsys):
     [
         (["--device", "cuda:99"], 1, "no GPU"),
         (["--set", "speed=9"], 2, "no setting 'speed'"),
-        (["--recipe", "fast"], 2, "tuned, paper"),
+        (["--recipe", "fast"], 2, "must be tuned"),
         (["--model", "absent"], 2, "not a model"),
     ],
 )
