@@ -1,9 +1,12 @@
 """The command line. Each command's module loads only when it is called, and imports heavy libraries inside."""
 
+import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 COMMANDS = {
@@ -48,8 +51,15 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     """The `pcstudio` command."""
-    # Importing torch makes a million long-lived objects; sweeping them, on the way in and out, costs half a second.
+    # With a core busy, OpenMP's threads spin waiting for each other, and training costs five times as much. It is set
+    # here, before torch loads, and not on import, where it would reach the user's own program.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # NumPy's matrices are small here, and its threads spin for a tenth of a second after each product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+    # Importing torch makes a million long-lived objects, which the default threshold sweeps again and again.
     gc.set_threshold(200_000, 50, 100)
+    statuses: list[int] = []
+    atexit.register(_exit_at_once, statuses)  # First, so that it runs after every other handler.
     if sys.stderr is None:  # Started with no console, on Windows.
         from pcstudio.settings.paths import cache_folder
 
@@ -57,6 +67,14 @@ def main() -> None:
         sys.stdout = sys.stderr = (cache_folder() / "window.log").open("w", 1, "utf-8")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    statuses.append(run(sys.argv[1:]))
+    sys.exit(statuses[0])
+
+
+def _exit_at_once(statuses: list[int]) -> None:
+    """Taking Python's and torch's objects apart would only cost time."""
+    if statuses:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(statuses[0])

@@ -41,7 +41,7 @@ class Dialect:
 
     def cells(self, line: str) -> list[str]:
         """Without a trailing comment, or empty cells at the end."""
-        line = TRAILING_COMMENT.sub("", line)
+        line = TRAILING_COMMENT.sub("", line) if "#" in line or "/" in line else line
         if self.delimiter == ANY:
             return spaced(line).split()
         cells = [cell.strip() for cell in (self._quoted(line) if '"' in line else line.split(self.delimiter))]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from functools import partial
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +82,7 @@ def _text_columns(path: Path, parser: RowParser, places: dict[int, str], count: 
 
 
 def _content(lines: list[str]) -> list[str]:
-    return list(filterfalse(NO_CONTENT.match, lines))
+    return [line for line in lines if (line and line[0] in "-0123456789") or not NO_CONTENT.match(line)]
 
 
 def _dialect(content: list[str]) -> tuple[Dialect, str]:
@@ -106,7 +106,8 @@ def _has_split_decimals(lines: list[str]) -> bool:
 def _first_row(content: list[str], dialect: Dialect, pattern: str) -> str:
     """Errs on the early side: a damaged first row must be reported, not taken for a title."""
     # A title may hold numbers, such as the station's position.
-    headers = (at for at, line in enumerate(content[:TITLE_LINES]) if coordinate_roles(find_roles(dialect.cells(line))))
+    worded = ((at, line) for at, line in enumerate(content[:TITLE_LINES]) if re.search(r"[^\W\d_eE]", line))
+    headers = (at for at, line in worded if coordinate_roles(find_roles(dialect.cells(line))))
     for line in content[next(headers, 0) :]:
         own, start = dialect.pattern(line), pattern.index("n")
         if own.count("n") >= 3 and "t" not in own[start : start + 3]:
