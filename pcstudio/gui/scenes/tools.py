@@ -32,6 +32,8 @@ EXPORTS: dict[str, tuple[SceneExport, str]] = {
     "Labelled scene as PLY…": ("labelled", "PLY (*.ply)"),
 }
 """What is written, and the kind of file; a folder has none. All but the labelled scene cover every selected scene."""
+_LEAST_REACH = 0.04
+"""Of the scene's radius. Any closer, the sample that is drawn of a tile shows nothing."""
 _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
 
@@ -147,7 +149,7 @@ class SceneTools(QFrame):
         """Of the scene on screen. The view then follows each next pick, until the user pans or fits it."""
         viewport = self._studio.viewport
         if corners := [mark.corners for mark in viewport.coloring.marks if mark.picked]:
-            viewport.view.zoom_to(np.vstack(corners), 3.5 if self._painter and self._painter.crowded else 1.3)
+            viewport.view.zoom_to(np.vstack(corners), _LEAST_REACH)
             self._zoomed_on = viewport.view.camera.focus
 
     def export(self, title: str) -> None:

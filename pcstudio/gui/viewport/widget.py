@@ -121,11 +121,11 @@ class ViewportWidget(QWidget):
     def fit_next(self) -> None:
         self._fitted = True
 
-    def zoom_to(self, points: np.ndarray, reach: float) -> None:
-        """Centres on these points of the first pane, and shows `reach` times their extent around them."""
+    def zoom_to(self, points: np.ndarray, least_reach: float) -> None:
+        """Centres on these points of the first pane, with a little of their surroundings."""
         low, high = points.min(axis=0), points.max(axis=0)
         self.camera.focus = self.panes[0].turn @ (low + high) / 2
-        self.camera.reach = reach * float(np.linalg.norm(high - low))
+        self.camera.reach = max(1.3 * float(np.linalg.norm(high - low)), least_reach)
         self._fitted = False
         self.redraw(moving=True)
 
