@@ -152,13 +152,10 @@ def amended(job: Job, device: str | None, changes: Changes) -> Job:
         if isinstance(job, EvaluationJob):
             raise UsageError("an evaluation has no settings to change")
         architecture = job.architecture if isinstance(job, TrainingJob) else ARCHITECTURES[find_study(job.study).model]
-        if fixed := changes.keys() & {
-            "optimiser",
-            "validation",
-            "pool",
-            "file_normals",
-            *architecture_fields(architecture),
-        }:
+        settled = {"optimiser", "validation", "pool", "file_normals", *architecture_fields(architecture)}
+        if isinstance(job, StudyJob):
+            settled.add("rotation")  # It decides the protocol.
+        if fixed := changes.keys() & settled:
             raise UsageError(f"{min(fixed)} cannot change in the middle of a run: start a new one")
         update["changes"] = {**job.changes, **changes}
         update["command"] = f"{job.command}; {shell_command(['pcstudio', 'resume', 'RUN', *_assignments(changes)])}"

@@ -19,6 +19,8 @@ from pcstudio.models.architecture import Recipes
 from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.folder import save_model
 from pcstudio.monitor import Halted, Monitor
+from pcstudio.settings.job import StudyJob
+from pcstudio.tasks.study_runs import run_study
 from pcstudio.training.distributed import ProcessGroup
 from pcstudio.training.loop import train
 from tests.datasets.toy import toy_folder
@@ -58,6 +60,19 @@ def test_a_paused_run_keeps_the_settings_that_it_began_with(tmp_path, version, m
     assert train(job, tmp_path, group, Monitor()) == "finished"
     began, ended = (json.loads((folder / "recipe.json").read_bytes()) for folder in (version, tmp_path))
     assert began.items() <= ended.items() and ended["dense_points"] == 0
+
+
+@pytest.mark.parametrize("study", ["riae-ablation", "dagcn-levels"])
+def test_a_study_trains_its_remaining_variants_as_it_did_the_first(tmp_path, study):
+    def first_part(job, *_):
+        architecture, recipe = job.plan(100)
+        assert (recipe.rotation, recipe.validation, recipe.file_normals) == ("z", 0.1, 0)
+        assert not getattr(architecture, "unsmoothed_refinement", False)
+        return "paused"
+
+    job = StudyJob(format_version=2, dataset="demo", study=study, recipe="paper")
+    with pytest.raises(Halted):
+        run_study(job, JobFolder.create(tmp_path, job), Monitor(), first_part)
 
 
 def test_a_runs_record_of_what_it_learned_from_lies_beside_its_model(tmp_path):
