@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from contextlib import ExitStack
 
@@ -74,21 +73,24 @@ def test_a_cluster_finishes_though_a_worker_is_killed(survey, tmp_path):
     with distributed.LocalCluster(**options) as cluster, ExitStack() as stack:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--host=127.0.0.1"]
         command += ["--nthreads=1", "--no-nanny", "--no-dashboard", f"--local-directory={tmp_path}"]
-        workers = [
-            stack.enter_context(subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"})) for _ in range(2)
-        ]
-        for worker in workers:
+        environment = os.environ | {"OMP_NUM_THREADS": "1"}
+        workers = {
+            name: stack.enter_context(subprocess.Popen([*command, f"--name={name}"], env=environment)) for name in "ab"
+        }
+        for worker in workers.values():
             stack.callback(worker.kill)
         cluster.wait_for_workers(2, timeout=90)
+        killed = []
 
-        def kill_one_at_work():
-            deadline = time.monotonic() + 90
-            while len(list(out.glob(".*/tmp*"))) < 2 and time.monotonic() < deadline:
-                time.sleep(0.02)
-            workers[0].kill()
+        class KillOneAtWork(distributed.SchedulerPlugin):
+            def transition(self, key, start, finish, *args, **kwargs):
+                if finish == "processing" and "split_piece" in key and not killed:
+                    killed.append(workers[cluster.scheduler.tasks[key].processing_on.name])
+                    threading.Timer(0.05, killed[0].kill).start()
 
-        threading.Thread(target=kill_one_at_work, daemon=True).start()
+        cluster.scheduler.add_plugin(KillOneAtWork())
         saved = pcstudio.split_many(folder, out, scheduler=cluster.scheduler_address, progress=Monitor())
-        assert [worker.poll() is None for worker in workers] == [False, True]
+        assert killed[0].wait(30) != 0
+        assert sum(worker.poll() is None for worker in workers.values()) == 1
     assert not any(one.error for one in saved)
     assert Counter(row["class"] for row in rows_of(out)) == counts
