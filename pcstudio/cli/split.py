@@ -55,9 +55,11 @@ def split(
     scheduler
         The address of a Dask scheduler, whose workers split the scenes and must see the same files.
     """
+    from pcstudio.models.memory import reuse_freed_memory
     from pcstudio.scenes.export import check_folder
     from pcstudio.tasks import split as task
 
+    reuse_freed_memory()
     files = list(scenes) if len(scenes) == 1 and scenes[0].is_file() else files_in(scenes)
     how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest, "device": device}
     how |= {"without": names_in(without), "use_labels": use_labels}

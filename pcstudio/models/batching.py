@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,13 +12,15 @@ from torch.utils._pytree import tree_leaves, tree_map
 from pcstudio.errors import is_out_of_memory
 from pcstudio.models.device import ONE_GPU_CALLER, made_current
 from pcstudio.models.network import Batch, Network, NetworkOutput
-from pcstudio.models.parallel import parallel_map
+from pcstudio.models.parallel import parallel_imap, parallel_map
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 Output = NetworkOutput[np.ndarray]
 
 GPU_BATCH = 32
 """Times what one core takes at once."""
+GPU_ROUND = 128
 
 
 def clouds_at_once(network: Network) -> int:
@@ -26,14 +28,28 @@ def clouds_at_once(network: Network) -> int:
     return network.clouds_at_once * (torch.get_num_threads() if network.device.type == "cpu" else GPU_BATCH)
 
 
+def in_rounds(network: Network, items: Sequence[Item], work: Callable[[Sequence[Item]], Result]) -> Iterator[Result]:
+    """`work` on runs of the items, in order. On the CPU a core does all the work of a run, so that one's preparation,
+    which holds Python's lock, overlaps another's layers. A GPU gets long runs, one at a time."""
+    if network.device.type == "cpu":
+        return parallel_imap(work, _groups(network, items))
+    return map(work, _cut(items, max(clouds_at_once(network), GPU_ROUND)))
+
+
+def _groups(network: Network, items: Sequence[Item]) -> list[Sequence[Item]]:
+    return _cut(items, min(network.clouds_at_once, -(-len(items) // torch.get_num_threads()) or 1))
+
+
+def _cut(items: Sequence[Item], step: int) -> list[Sequence[Item]]:
+    return [items[first : first + step] for first in range(0, len(items), step)]
+
+
 def run_network(network: Network, clouds: Sequence[Item], batch_of: Callable[[Sequence[Item]], Batch]) -> Output:
     """In the clouds' order. Geometry is always found on the CPU's cores, so every device sees the same neighbours."""
-    step = min(network.clouds_at_once, -(-len(clouds) // torch.get_num_threads()))
-    groups = [clouds[first : first + step] for first in range(0, len(clouds), step)]
+    groups = _groups(network, clouds)
     if network.device.type == "cpu":
         return joined(parallel_map(lambda group: _as_arrays(network(batch_of(group))), groups))
-    most = clouds_at_once(network) // step
-    rounds = (groups[first : first + most] for first in range(0, len(groups), most))
+    rounds = _cut(groups, clouds_at_once(network) // len(groups[0]))
     return joined(
         [_on_gpu(network, parallel_map(lambda one: network.geometry(batch_of(one)), some)) for some in rounds]
     )

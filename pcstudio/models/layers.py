@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pcstudio.models.ops.linear import Linear, linear
 from pcstudio.models.ops.neighbours import neighbour_sum
 
 
@@ -47,13 +48,13 @@ class Chain(nn.Sequential):
 
 def dense(inputs: int, outputs: int) -> Chain:
     """relu(norm(W x)): (..., inputs) -> (..., outputs)."""
-    return Chain(nn.Linear(inputs, outputs, bias=False), Norm(outputs), nn.ReLU(inplace=True))
+    return Chain(Linear(inputs, outputs, bias=False), Norm(outputs), nn.ReLU(inplace=True))
 
 
 def per_point(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """A linear layer on the edge [x_i, x_j - x_i] is own_i + source_j: two products a point, not one an edge."""
     on_centre, on_offset = weight.chunk(2, 1)
-    return F.linear(x, on_centre - on_offset, bias), F.linear(x, on_offset)
+    return linear(x, on_centre - on_offset, bias), linear(x, on_offset)
 
 
 def edge_moments(own: Tensor, source: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:

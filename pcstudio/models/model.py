@@ -17,7 +17,7 @@ from pcstudio.geometry.prepare import PreparedCloud, prepare
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.models import kernels
 from pcstudio.models.answers import Answers, Prediction
-from pcstudio.models.batching import joined, run_network
+from pcstudio.models.batching import in_rounds, joined, run_network
 from pcstudio.models.card import ModelCard
 from pcstudio.models.correction import Correction, blend
 from pcstudio.models.head import Head, TaughtHead
@@ -28,7 +28,6 @@ from pcstudio.models.orientation import OrientedCloud, assumed_up, orient
 from pcstudio.models.parallel import parallel_map
 from pcstudio.models.true_size.inputs import place_row, radius_in_metres
 
-CLOUDS_A_ROUND = 512
 RULED_OUT = 0.1
 """An object is unsure if the classes that are switched on had no more of its probability than this."""
 _NO_CHANCE = np.float32(-1e4)
@@ -193,12 +192,12 @@ class Model:
         if not len(clouds):
             probe = PreparedCloud(np.random.default_rng(0).normal(size=(64, 3)), np.zeros(3), 1.0)
             return NetworkOutput._make(None if part is None else part[:0] for part in self._forward([probe], up))
-        self.network.eval()
-        rounds = (clouds[start : start + CLOUDS_A_ROUND] for start in range(0, len(clouds), CLOUDS_A_ROUND))
-        return joined([self._forward_round(some, up) for some in rounds])
+        if self.network.training:
+            self.network.eval()
+        kernels.expect(len(clouds))
+        return joined(list(in_rounds(self.network, clouds, lambda some: self._forward_round(some, up))))
 
     def _forward_round(self, clouds: Sequence[CloudLike], up: Up | None) -> NetworkOutput[np.ndarray]:
-        kernels.expect(len(clouds))
         oriented = self._oriented(clouds, up)
         output = run_network(self.network, oriented, self._filled_batch)
         for predicted, one in zip(() if output.ups is None else output.ups, oriented, strict=False):

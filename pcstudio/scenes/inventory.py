@@ -43,8 +43,11 @@ class Measured(BaseModel):
             return measured
         from pcstudio.scenes.footprints import footprint
 
-        plan = whole.scene.surface.points[:, :2]
-        outlines = [footprint(plan[one.indices], one.label in ("building", "fence")).wkb_hex for one in whole.objects]
+        points = whole.scene.surface.points
+        outlines = [
+            footprint(points.take(one.indices, 0)[:, :2], one.label in ("building", "fence")).wkb_hex
+            for one in whole.objects
+        ]
         return measured.model_copy(update={"footprints": outlines, "wkt": whole.scene.original.wkt})
 
 
@@ -120,12 +123,12 @@ def _rows(whole: SplitScene) -> list[list[Any]]:
     # About a hundredth of a usual object: centimetres in a room, and millimetres on a tabletop.
     step = 10 ** np.floor(np.log10(np.median([box.size.max() for box in boxes]) / 40 + 1e-300))
     moved = scene.in_file_coordinates(centres[0] + np.vstack([np.zeros(3), step * np.eye(3)]))
-    steps = np.abs(moved[1:] - moved[0]).max(0)
+    decimals = [*map(_decimals, np.abs(moved[1:] - moved[0]).max(0)), *[_decimals(step)] * 3]
     rows: list[list[Any]] = []
     for one, box, centre in zip(whole.objects, boxes, scene.in_file_coordinates(centres), strict=True):
         confidence = "" if one.confidence is None else f"{one.confidence:.3f}"
         answer = [one.label, ids.get(one.label, 0), confidence, "yes" if one.unsure else "no"]
-        measures = [*map(_rounded, centre, steps), *(_rounded(side, step) for side in box.size)]
+        measures = [f"{value:z.{places}f}" for value, places in zip([*centre, *box.size], decimals, strict=True)]
         where = [round(box.heading) % 180, whole.unit, whole.storey_of(one), legible(whole.name or whole.path.stem)]
         rows.append([one.number, *answer, len(one.indices), *measures, *where])
     return rows
@@ -138,7 +141,7 @@ def _listed(row: dict[str, Any]) -> Listed:
 
 def _box(whole: SplitScene, indices: np.ndarray) -> Box:
     """Outdoors it reaches down to the ground, since a scan from the air shows little but tops."""
-    box = upright_box(whole.scene.points[indices], whole.up)
+    box = upright_box(whole.scene.points.take(indices, 0), whole.up)
     if not whole.outdoors:
         return box
     height = float(whole.analysis.layout.heights[indices].max())
@@ -150,5 +153,5 @@ def _typed(column: str, cells: Sequence[Any]) -> np.ndarray:
     return np.array([kind("nan" if cell == "" else cell) for cell in cells]) if kind else np.array(cells, object)
 
 
-def _rounded(value: float, step: float) -> str:
-    return f"{value:z.{int(np.clip(np.round(-np.log10(step + 1e-300)), 0, 12))}f}"
+def _decimals(step: float) -> int:
+    return int(np.clip(np.round(-np.log10(step + 1e-300)), 0, 12))

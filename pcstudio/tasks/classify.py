@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from pcstudio.geometry.rotation import Up, up_vector
 from pcstudio.models import kernels
 from pcstudio.models.answers import Prediction
 from pcstudio.models.architecture import Architecture
+from pcstudio.models.batching import in_rounds
 from pcstudio.models.card import read_card
 from pcstudio.models.model import Model
 from pcstudio.models.orientation import OrientedCloud
@@ -28,7 +29,6 @@ from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, find_inputs,
 from pcstudio.tasks.progress import ShowProgress, monitoring
 from pcstudio.tasks.results import Classification, Classifications
 
-FILES_A_ROUND = 64
 WORTH_A_GPU = 16
 FURNITURE_RADII = (0.15, 1.3)
 """RMS, in metres."""
@@ -90,19 +90,21 @@ def classify_each(
         except PcstudioError as error:
             return str(error)
 
+    def classify_some(some: Sequence[Path | Cloud | np.ndarray]) -> list[Classification]:
+        loaded = parallel_map(load, some)
+        ready = [one for one in loaded if isinstance(one, Loaded)]
+        results = iter(classify_examined(model, examine(model, ready)) if ready else ())
+        return [Classification(error=one) if isinstance(one, str) else next(results) for one in loaded]
+
     model.require_classes()
     if up is not None:
         up_vector(up)  # A wrong call, rather than a fault of each file.
     if len(sources) >= kernels.WORTH_LOADING:
         kernels.expect(len(sources))
-    pending = monitor.track("Classifying", sources)
-    while some := list(islice(pending, FILES_A_ROUND)):
-        loaded = parallel_map(load, some)
-        results = iter(classify_examined(model, examine(model, [one for one in loaded if isinstance(one, Loaded)])))
-        for source, one in zip(some, loaded, strict=True):
-            result = Classification(error=one) if isinstance(one, str) else next(results)
-            result.file, result.source = str(source) if isinstance(source, Path) else None, source
-            yield result
+    results = chain.from_iterable(in_rounds(model.network, sources, classify_some))
+    for source, result in zip(monitor.track("Classifying", sources), results, strict=True):
+        result.file, result.source = str(source) if isinstance(source, Path) else None, source
+        yield result
 
 
 def examine(model: Model, objects: Sequence[Loaded]) -> list[Examined]:

@@ -1,13 +1,13 @@
 """A scene's objects, each with its class."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -190,6 +190,8 @@ def _without(model: "Model", classes: set[str]) -> "Model":
 
 def _classified(model: "Model", scene: Scene, parts: list[Part], up: np.ndarray, monitor: Monitor) -> list[SceneObject]:
     from pcstudio.models import kernels
+    from pcstudio.models.answers import Prediction
+    from pcstudio.models.batching import in_rounds
     from pcstudio.models.parallel import parallel_map
 
     def prepared(part: Part) -> PreparedCloud | None:
@@ -197,15 +199,14 @@ def _classified(model: "Model", scene: Scene, parts: list[Part], up: np.ndarray,
             return model.prepare(scene.part(part.indices, in_lengths=True, place=part.place))
         return None
 
-    kernels.expect(len(parts))
-    objects: list[SceneObject] = []
-    pending = monitor.track("Naming objects", parts)
-    while some := list(islice(pending, 256)):
+    def named(some: Sequence[Part]) -> list[Prediction | None]:
         clouds = parallel_map(prepared, some)
-        predictions = iter(model.predict([cloud for cloud in clouds if cloud], up))
-        for part, cloud in zip(some, clouds, strict=True):
-            answer = (
-                (one.label, one.confidence, one.unsure) if cloud and (one := next(predictions)) else ("", None, True)
-            )
-            objects.append(SceneObject(len(objects) + 1, part.indices, *answer))
-    return objects
+        predictions = iter(model.predict(ready, up) if (ready := [cloud for cloud in clouds if cloud]) else ())
+        return [next(predictions) if cloud else None for cloud in clouds]
+
+    kernels.expect(len(parts))
+    answers = chain.from_iterable(in_rounds(model.network, parts, named))
+    return [
+        SceneObject(number, part.indices, *((one.label, one.confidence, one.unsure) if one else ("", None, True)))
+        for number, (part, one) in enumerate(zip(monitor.track("Naming objects", parts), answers, strict=True), 1)
+    ]

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from pcstudio.models.dagcn.architecture import DagcnSettings
 from pcstudio.models.layers import Chain, Norm, dense, edge_moments, per_point
 from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
+from pcstudio.models.ops.linear import Linear, linear
 from pcstudio.models.ops.neighbours import nearest_features, nearest_points
 from pcstudio.models.ops.pooling import adaptive_max, neighbour_max
 
@@ -19,7 +20,7 @@ class GraphConv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.edge = nn.Linear(2 * inputs, outputs, bias=False)
+        self.edge = Linear(2 * inputs, outputs, bias=False)
         self.norm = Norm(outputs)
 
     def forward(self, x: Tensor, index: Tensor) -> Tensor:
@@ -43,8 +44,8 @@ class AdaptiveGraphConv(GraphConv):
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
-        self.pair = nn.Linear(2 * inputs, outputs)
-        self.residual = Chain(dense(outputs, outputs), nn.Linear(outputs, outputs))
+        self.pair = Linear(2 * inputs, outputs)
+        self.residual = Chain(dense(outputs, outputs), Linear(outputs, outputs))
 
     def forward(self, x: Tensor, index: Tensor) -> Tensor:
         (first, norm, _), last = self.residual[0], self.residual[1]
@@ -70,7 +71,7 @@ class Dagcn(Network):
         self.convs = nn.ModuleList([first(3, 64), first(64, 64), GraphConv(64, 128), GraphConv(128, 256)])
         self.lift = dense(512, 1024)
         self.head = nn.Sequential(
-            dense(1024, 512), nn.Dropout(0.5), dense(512, 256), nn.Dropout(0.5), nn.Linear(256, classes)
+            dense(1024, 512), nn.Dropout(0.5), dense(512, 256), nn.Dropout(0.5), Linear(256, classes)
         )
         self.balance = nn.Parameter(torch.zeros(()), requires_grad=settings.levels > 1)
 
@@ -90,10 +91,14 @@ class Dagcn(Network):
         for conv in self.convs:
             x = conv(x, nearest_features(x, index.shape[-1]) if layers else index)
             layers.append(x)
-        linear, norm = self.lift[0], self.lift[1]
-        sign = norm.sign()
-        lifted = (sign[:, None] * linear.weight).expand(len(x), -1, -1) @ torch.cat(layers, -1).mT
-        peaks = (lifted.topk(levels).values if lifted.requires_grad or levels > 1 else lifted.amax(-1, True)).mT
+        norm, joined = self.lift[1], torch.cat(layers, -1)
+        weight = (sign := norm.sign())[:, None] * self.lift[0].weight
+        if levels == 1 and not torch.is_grad_enabled():
+            lifted = linear(joined, weight).mT
+            peaks = lifted.mT.amax(1, True)
+        else:  # A top-k is quickest along the last axis in memory.
+            lifted = weight.expand(len(x), -1, -1) @ joined.mT
+            peaks = lifted.topk(levels).values.mT
         moments = None
         if self.training:
             squares = torch.linalg.vector_norm(lifted, dim=-1, dtype=torch.float32).square() / lifted.shape[-1]

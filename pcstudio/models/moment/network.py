@@ -8,36 +8,37 @@ from pcstudio.models.layers import Chain, Norm
 from pcstudio.models.moment.architecture import MomentSettings
 from pcstudio.models.moment.features import FIRST_PAIR_FEATURES, NODE_FEATURES, PAIR_FEATURES, Edges, Level, pyramid
 from pcstudio.models.network import Batch, Losses, Network, NetworkOutput
+from pcstudio.models.ops.linear import Linear, linear
 from pcstudio.models.ops.neighbours import ROWS_IN_CACHE
 from pcstudio.models.ops.pooling import pair_max
 
 
 def project(inputs: int, outputs: int) -> nn.Sequential:
     """norm(W x): (..., inputs) -> (..., outputs)."""
-    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), Norm(outputs))
+    return nn.Sequential(Linear(inputs, outputs, bias=False), Norm(outputs))
 
 
 def feed_forward(width: int) -> nn.Sequential:
     """norm(W2 gelu(W1 x)), which starts at zero: (..., width) -> (..., width)."""
     last = project(2 * width, width)
     nn.init.zeros_(last.get_parameter("1.weight"))
-    return nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), last)
+    return nn.Sequential(Linear(width, 2 * width), nn.GELU(), last)
 
 
 def regressor(outputs: int) -> nn.Sequential:
     """(..., 256) -> (..., outputs)."""
-    return nn.Sequential(Norm(256), nn.Linear(256, 64), nn.GELU(), nn.Linear(64, outputs))
+    return nn.Sequential(Norm(256), Linear(256, 64), nn.GELU(), Linear(64, outputs))
 
 
 class Embed(Chain):
     """gelu(W norm(x) + b): (..., inputs) -> (..., outputs). Folding the norm into W saves a copy of x."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(Norm(inputs, affine=False), nn.Linear(inputs, outputs))
+        super().__init__(Norm(inputs, affine=False), Linear(inputs, outputs))
 
     def folded(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The weight and bias that do the norm's work too."""
-        norm, linear = self[0], self[1]
+        norm, layer = self[0], self[1]
         rows, moments = x.flatten(0, -2), None
         with torch.autocast(x.device.type, enabled=False):
             if self.training:
@@ -47,10 +48,10 @@ class Embed(Chain):
                 squares = torch.stack([piece.square().sum(0) for piece in pieces]).sum(0)
                 moments = (wide.mean(0).view(16, -1).mean(0), (squares / len(wide)).view(16, -1).mean(0))
             scale, shift = norm.scale_and_shift(moments)
-            return linear.weight * scale, linear.bias + linear.weight @ shift
+            return layer.weight * scale, layer.bias + layer.weight @ shift
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.gelu(F.linear(x, *self.folded(x)))
+        return F.gelu(linear(x, *self.folded(x)))
 
 
 class Mix(nn.Module):
@@ -58,12 +59,12 @@ class Mix(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, edge: int) -> None:
         super().__init__()
-        self.value = nn.Linear(inputs, outputs)
-        self.edge = nn.Linear(edge, outputs)
+        self.value = Linear(inputs, outputs)
+        self.edge = Linear(edge, outputs)
         self.norm = Norm(outputs)
 
     def forward(self, x: Tensor, edges: Edges, embed: Embed) -> Tensor:
-        values = F.linear(x, self.value.weight, self.value.bias + self.edge.bias)
+        values = linear(x, self.value.weight, self.value.bias + self.edge.bias)
         index, pairs = edges
         return self.norm(pair_max(pairs, *embed.folded(pairs), self.edge.weight, values, index, smooth=True))
 
@@ -76,7 +77,7 @@ class Stem(nn.Module):
         self.node = nn.Sequential(Embed(NODE_FEATURES, width), project(width, width))
         self.down = Embed(FIRST_PAIR_FEATURES, edge)
         self.refine = feed_forward(width)
-        self.edge = nn.Linear(edge, width)
+        self.edge = Linear(edge, width)
         self.norm = Norm(width)
 
     def forward(self, level: Level) -> Tensor:
@@ -125,9 +126,9 @@ class Moment(Network):
         self.settings = settings
         self.stem = Stem(48, 32)
         self.stages = nn.ModuleList([MixingStage(48, 128, 32), MixingStage(128, 256, 64)])
-        self.lift = nn.Sequential(Norm(256), nn.Linear(256, 512), nn.GELU())
+        self.lift = nn.Sequential(Norm(256), Linear(256, 512), nn.GELU())
         self.head = nn.Sequential(
-            Norm(1024), nn.Linear(1024, 256), Norm(256), nn.GELU(), nn.Dropout(0.3), nn.Linear(256, classes)
+            Norm(1024), Linear(1024, 256), Norm(256), nn.GELU(), nn.Dropout(0.3), Linear(256, classes)
         )
         self.height = regressor(1)
         self.heading = regressor(4) if settings.heading_weight else None

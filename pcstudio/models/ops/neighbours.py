@@ -9,6 +9,7 @@ from pcstudio.geometry import sampling
 from pcstudio.models import kernels
 from pcstudio.models.ops.dispatch import array, cpu_kernels, over_clouds
 from pcstudio.models.ops.eager import rows, take, valid_points
+from pcstudio.models.ops.linear import linear
 from pcstudio.models.ops.triton_check import on_device
 from pcstudio.models.parallel import parallel_map
 
@@ -89,7 +90,7 @@ def nearest_features(x: Tensor, k: int) -> Tensor:
         features, lengths, found = x[cloud], array(squares[cloud]), array(out[cloud])
         for first in range(0, len(features), ROWS_IN_CACHE):
             piece = slice(first, first + ROWS_IN_CACHE)
-            tuned.nearest_by_products(array(features[piece] @ features.T), lengths, first, found[piece])
+            tuned.nearest_by_products(array(linear(features[piece], features)), lengths, first, found[piece])
 
     parallel_map(search, range(len(x)))
     return out

@@ -11,6 +11,7 @@ from torch.autograd.function import Function, once_differentiable
 from pcstudio.models import kernels
 from pcstudio.models.ops.dispatch import array
 from pcstudio.models.ops.eager import rows
+from pcstudio.models.ops.linear import linear
 from pcstudio.models.parallel import parallel_map, shares
 
 EDGES_IN_CACHE = 2048
@@ -27,8 +28,12 @@ def _flat(tensor: Tensor) -> np.ndarray:
     return array(tensor).reshape(-1, *tensor.shape[2:])
 
 
-def _times(edges: np.ndarray, matrix: Tensor) -> np.ndarray:
-    return (torch.from_numpy(edges) @ matrix).numpy()
+def _times(edges: np.ndarray, weight: Tensor) -> np.ndarray:
+    return linear(torch.from_numpy(edges), weight).numpy()
+
+
+def _weight_grad(grad: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    return (torch.from_numpy(grad).flatten(0, 1).T @ torch.from_numpy(inputs).flatten(0, 1)).numpy()
 
 
 def _outputs(like: Tensor, channels: int) -> tuple[Tensor, Tensor]:
@@ -75,9 +80,7 @@ class ProjectMax(Function):
     def forward(ctx: Any, hidden: Tensor, weight: Tensor) -> Tensor:
         out, winners = _outputs(hidden, len(weight))
         h, best, won = _flat(hidden), _flat(out), _flat(winners)
-        _over_pieces(
-            hidden.shape, lambda p: _tuned().pool(_times(h[p], weight.T), NO_VALUES, NO_INDEX, best[p], won[p])
-        )
+        _over_pieces(hidden.shape, lambda p: _tuned().pool(_times(h[p], weight), NO_VALUES, NO_INDEX, best[p], won[p]))
         ctx.save_for_backward(hidden, weight, winners)
         return out
 
@@ -109,12 +112,11 @@ class PairMax(Function):
         m, best, won, ctx.bias = _flat(pairs), _flat(out), _flat(winners), np.tile(array(bias), pairs.shape[2])
         v, ctx.at = (NO_VALUES, NO_INDEX) if values is None else (_flat(values), _flat(rows(index, values.shape[1])))
         activation: Any = kernels.loaded("activation")
-        first, second = inner.T.contiguous(), weight.T.contiguous()
 
         def work(p: slice) -> None:
-            hidden = _times(m[p], first)
+            hidden = _times(m[p], inner)
             activation.activate(_by_point(hidden), ctx.bias, ctx.smooth)
-            _tuned().pool(_times(hidden, second), v, ctx.at[p], best[p], won[p])
+            _tuned().pool(_times(hidden, weight), v, ctx.at[p], best[p], won[p])
 
         _over_pieces(pairs.shape, work)
         ctx.save_for_backward(pairs, inner, bias, weight, values, winners)
@@ -128,15 +130,14 @@ class PairMax(Function):
         values_grad = None if values is None else torch.zeros(values.shape)
         dv = NO_VALUES if values_grad is None else _flat(values_grad)
         activation: Any = kernels.loaded("activation")
-        first = inner.T.contiguous()
 
         def work(p: slice, inner_grad: np.ndarray, bias_grad: np.ndarray, dw: np.ndarray) -> None:
-            hidden = _times(m[p], first)
+            hidden = _times(m[p], inner)
             slopes, hidden_grad = np.empty_like(hidden), np.zeros_like(hidden)
             activation.activate_with_slopes(_by_point(hidden), ctx.bias, ctx.smooth, _by_point(slopes))
             _tuned().unpool(g[p], won[p], hidden, w, ctx.at[p], hidden_grad, dw, dv)
             hidden_grad *= slopes
-            inner_grad += _times(m[p].reshape(-1, len(first)).T, torch.from_numpy(hidden_grad).flatten(0, 1)).T
+            inner_grad += _weight_grad(m[p], hidden_grad).T
             bias_grad += _by_point(hidden_grad).sum(0).reshape(-1, len(bias)).sum(0)
 
         return None, *_over_pieces(pairs.shape, work, inner, bias, weight), values_grad, None, None
@@ -152,7 +153,7 @@ class GraphMax(Function):
         a, s, at, best, won = map(_flat, (own, source, index, out, winners))
 
         def work(p: slice) -> None:
-            _tuned().pool(_times(_hidden(a[p], s, at[p]), weight.T), NO_VALUES, at[p], best[p], won[p])
+            _tuned().pool(_times(_hidden(a[p], s, at[p]), weight), NO_VALUES, at[p], best[p], won[p])
 
         _over_pieces(index.shape, work)
         ctx.save_for_backward(own, source, index, winners, weight)
@@ -193,7 +194,7 @@ class AdaptiveMax(Function):
         at, best, won, first, second = map(_flat, (index, out, winners, sums, squares))
 
         def work(p: slice) -> None:
-            edges = _times(_hidden(a[p], s, at[p]), weight.T)
+            edges = _times(_hidden(a[p], s, at[p]), weight)
             _tuned().reweight(edges, a_terms[p], s_terms, at[p], first[p], second[p])
             _tuned().pool(edges, NO_VALUES, at[p], best[p], won[p])
 
@@ -211,10 +212,10 @@ class AdaptiveMax(Function):
 
         def work(p: slice, dw: np.ndarray) -> None:
             hidden = _hidden(a[p], s, at[p])
-            edges = _times(hidden, weight.T)
+            edges = _times(hidden, weight)
             _tuned().reweight_grad(edges, a_terms[p], s_terms, at[p], won[p], *(x[p] for x in g), da_terms[p], ds_terms)
-            dw += _times(edges.reshape(-1, len(weight)).T, torch.from_numpy(hidden).flatten(0, 1))
-            _tuned().scatter_relu(_times(edges, weight), hidden, at[p], da[p], ds)
+            dw += _weight_grad(edges, hidden)
+            _tuned().scatter_relu(_times(edges, weight.T), hidden, at[p], da[p], ds)
 
         def joined(first: np.ndarray, others: np.ndarray) -> Tensor:
             return torch.from_numpy(np.concatenate([first[:, None], others], 1)).view(own.shape)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from pcstudio.geometry.align import VIEW_PIXELS
 from pcstudio.models.layers import Chain, Norm, dense, per_point
 from pcstudio.models.network import AutoEncoder, Batch, Losses, NetworkOutput
+from pcstudio.models.ops.linear import Linear, linear
 from pcstudio.models.ops.neighbours import nearest_features, nearest_points, neighbour_sum, stretch
 from pcstudio.models.ops.pooling import graph_max, pair_max, project_max
 from pcstudio.models.riae import features
@@ -35,9 +36,9 @@ class Aggregate(nn.Module):
 
     def __init__(self, inputs: int, k: int) -> None:
         super().__init__()
-        self.h = nn.Linear(inputs, 64)
+        self.h = Linear(inputs, 64)
         self.conv = nn.Conv1d(k, 1, 1, bias=False)
-        self.h_prime = nn.Linear(64 + inputs, 128, bias=False)
+        self.h_prime = Linear(64 + inputs, 128, bias=False)
         self.norm = Norm(128)
 
     def on_pairs(self, m: Tensor) -> Tensor:
@@ -53,7 +54,7 @@ class Aggregate(nn.Module):
         return self.finish(graph_max(*per_point(x, self.h.weight, self.h.bias), index, self.h_prime.weight[:, :64]), v)
 
     def finish(self, peaks: Tensor, v: Tensor) -> Tensor:
-        return self.norm(peaks + F.linear(v, self.h_prime.weight[:, 64:])).relu()
+        return self.norm(peaks + linear(v, self.h_prime.weight[:, 64:])).relu()
 
 
 class Fold(nn.Module):
@@ -61,9 +62,9 @@ class Fold(nn.Module):
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.code = nn.Linear(CODE, 256)
-        self.seed = nn.Linear(inputs, 256, bias=False)
-        self.out = nn.Sequential(nn.ReLU(inplace=True), nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, 3))
+        self.code = Linear(CODE, 256)
+        self.seed = Linear(inputs, 256, bias=False)
+        self.out = nn.Sequential(nn.ReLU(inplace=True), Linear(256, 256), nn.ReLU(), Linear(256, 3))
 
     def forward(self, code: Tensor, seed: Tensor) -> Tensor:
         return self.out(self.code(code)[:, None] + self.seed(seed))
@@ -76,7 +77,7 @@ def upsample(inputs: int, outputs: int) -> nn.Sequential:
 
 def view_decoder() -> nn.Sequential:
     """(B, 1024) -> (B, 3, 64, 64) logits."""
-    start = [dense(CODE, 256), nn.Linear(256, 128 * 4 * 4), nn.Unflatten(1, (128, 4, 4))]
+    start = [dense(CODE, 256), Linear(256, 128 * 4 * 4), nn.Unflatten(1, (128, 4, 4))]
     grow = [upsample(128, 128), upsample(128, 64), upsample(64, 32), nn.ConvTranspose2d(32, len(VIEWS), 4, 2, 1)]
     return nn.Sequential(*start, *grow)
 
@@ -92,10 +93,10 @@ class Riae(AutoEncoder):
         self.local = Aggregate(9 if settings.origin_features else 6, settings.neighbours)
         self.non_local = Aggregate(256, settings.neighbours) if settings.non_local else None
         widths = [128, 128] if settings.non_local else [128]
-        self.lift = Chain(dense(sum(widths), 256), nn.Linear(256, CODE, bias=False))
+        self.lift = Chain(dense(sum(widths), 256), Linear(256, CODE, bias=False))
         self.code_norm = Norm(CODE)
         projected = [*widths, CODE] if settings.metric_loss else []
-        self.project = nn.ModuleList(nn.Sequential(dense(width, 128), nn.Linear(128, 128)) for width in projected)
+        self.project = nn.ModuleList(nn.Sequential(dense(width, 128), Linear(128, 128)) for width in projected)
         self.folds = nn.ModuleList([Fold(2), Fold(3)])
         self.draw = view_decoder() if settings.views else None
         side = torch.linspace(-1, 1, 32)
@@ -120,7 +121,7 @@ class Riae(AutoEncoder):
             parts.append(self.non_local.on_graph(parts[0], self.feature_neighbours(parts[0])))
         hidden, (for_peaks, for_means) = self.lift[0](torch.cat(parts, -1)), self.lift[1].weight.chunk(2)
         peaks = project_max(hidden[:, None], for_peaks)[:, 0]
-        return parts, self.code_norm(torch.cat([peaks, F.linear(hidden, for_means).relu_().mean(1)], -1))
+        return parts, self.code_norm(torch.cat([peaks, linear(hidden, for_means).relu_().mean(1)], -1))
 
     def decode(self, g: Tensor) -> tuple[Tensor, Tensor | None]:
         """The rebuilt cloud (eq. 11) and the logits of its three views."""

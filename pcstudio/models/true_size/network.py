@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from pcstudio.models.ops.linear import Linear
 from pcstudio.models.true_size.features import MAIN_MEASURES, MEASURES, POINT_FEATURES, Boxed, described, mirror_signs
 
 MIRRORS = [mirror_signs(x, y) for x in (1, -1) for y in (1, -1)]
@@ -16,11 +17,11 @@ class TrueSize(nn.Module):
         super().__init__()
         self.norm = nn.BatchNorm1d(MEASURES, affine=False)
         self.measures = mlp(MEASURES)
-        self.first = nn.Sequential(nn.Linear(POINT_FEATURES, width), nn.ReLU(True), nn.Linear(width, width))
-        self.whole = nn.Linear(2 * width + MAIN_MEASURES, width)
-        self.second = nn.Sequential(nn.ReLU(True), nn.Linear(width, 2 * width), nn.ReLU(True))
+        self.first = nn.Sequential(Linear(POINT_FEATURES, width), nn.ReLU(True), Linear(width, width))
+        self.whole = Linear(2 * width + MAIN_MEASURES, width)
+        self.second = nn.Sequential(nn.ReLU(True), Linear(width, 2 * width), nn.ReLU(True))
         self.points = mlp(4 * width + MAIN_MEASURES)
-        self.heads = nn.ModuleList(nn.Linear(128, classes) for _ in range(2))
+        self.heads = nn.ModuleList(Linear(128, classes) for _ in range(2))
 
     def forward(self, shape: Boxed, lift: Tensor, noise: float = 0) -> tuple[Tensor, Tensor]:
         """(2, B, classes) logits and (B, 256) features. `noise` blurs the standardised measures."""
@@ -53,5 +54,5 @@ class TrueSize(nn.Module):
 
 def mlp(inputs: int) -> nn.Sequential:
     """To 128 features."""
-    layers = [nn.Linear(inputs, 256), nn.LayerNorm(256), nn.GELU(), nn.Dropout(0.2), nn.Linear(256, 128), nn.GELU()]
+    layers = [Linear(inputs, 256), nn.LayerNorm(256), nn.GELU(), nn.Dropout(0.2), Linear(256, 128), nn.GELU()]
     return nn.Sequential(*layers)

@@ -1,6 +1,6 @@
 """The network that classes a tile's voxels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -13,12 +13,14 @@ from scipy.sparse import csc_array
 from torch import Tensor, nn
 
 from pcstudio.models.device import run_on
+from pcstudio.models.ops.linear import Linear
 from pcstudio.scenes.mlp import FOLDER
 from pcstudio.scenes.outdoors.classes import Cover
 from pcstudio.scenes.outdoors.pyramid import FEATURES, VoxelLevel
 
 WEIGHTS = FOLDER / "cover.safetensors"
 WIDTHS = (24, 40, 64, 80, 96)
+_AT_ONCE = 1 << 13
 
 
 class _Product(torch.autograd.Function):
@@ -66,14 +68,30 @@ class Exchange(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.own, self.around, self.column, self.out = (nn.Linear(width, width) for _ in range(4))
+        self.own, self.around, self.column, self.out = (Linear(width, width) for _ in range(4))
 
     def forward(self, state: Tensor, level: VoxelLevel, columns: _Groups) -> Tensor:
         normed, degrees = self.norm(state), np.diff(level.neighbours.indptr).astype(np.float32)
-        mixed = self.around(_times(level.neighbours, normed) / torch.from_numpy(degrees).to(state.device)[:, None])
-        mixed += self.own(normed)
-        mixed += columns.spread(self.column(columns.mean(normed)))
-        return self.out(mixed.relu_()).add_(state)
+        of_columns = self.column(columns.mean(normed))
+
+        def updated(rows: slice) -> Tensor:
+            around = _times(level.neighbours[rows], normed) / torch.from_numpy(degrees[rows, None]).to(state.device)
+            mixed = self.around(around) + self.own(normed[rows])
+            mixed += of_columns.index_select(0, torch.from_numpy(level.columns[rows]).to(state.device))
+            return self.out(mixed.relu_()).add_(state[rows])
+
+        return _in_pieces(updated, state)
+
+
+def _in_pieces(work: Callable[[slice], Tensor], like: Tensor) -> Tensor:
+    """`work` on all its rows: on the CPU a cache's worth at a time, unless the results are kept for gradients."""
+    if not like.is_cpu or torch.is_grad_enabled():
+        return work(slice(None))
+    return torch.cat([work(slice(start, start + _AT_ONCE)) for start in range(0, len(like), _AT_ONCE)])
+
+
+def _pointwise(layers: nn.Module, values: Tensor) -> Tensor:
+    return _in_pieces(lambda rows: layers(values[rows]), values)
 
 
 class CoverNetwork(nn.Module):
@@ -82,13 +100,11 @@ class CoverNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         steps = list(pairwise(WIDTHS))
-        self.embed = nn.ModuleList(
-            nn.Sequential(nn.Linear(FEATURES, w), nn.ReLU(True), nn.Linear(w, w)) for w in WIDTHS
-        )
-        self.pool = nn.ModuleList(nn.Linear(fine, coarse) for fine, coarse in steps)
-        self.unpool = nn.ModuleList(nn.Linear(coarse, fine) for fine, coarse in steps)
+        self.embed = nn.ModuleList(nn.Sequential(Linear(FEATURES, w), nn.ReLU(True), Linear(w, w)) for w in WIDTHS)
+        self.pool = nn.ModuleList(Linear(fine, coarse) for fine, coarse in steps)
+        self.unpool = nn.ModuleList(Linear(coarse, fine) for fine, coarse in steps)
         self.down, self.up = (nn.ModuleList(Exchange(width) for width in WIDTHS[skip:]) for skip in (1, 0))
-        self.classify = nn.Sequential(nn.LayerNorm(WIDTHS[0]), nn.Linear(WIDTHS[0], len(Cover)))
+        self.classify = nn.Sequential(nn.LayerNorm(WIDTHS[0]), Linear(WIDTHS[0], len(Cover)))
 
     def forward(self, levels: Sequence[VoxelLevel]) -> Tensor:
         columns, parents = (
@@ -96,15 +112,15 @@ class CoverNetwork(nn.Module):
             [_Groups(level.members) for level in levels[1:]],
         )
         features = (torch.from_numpy(level.features).to(next(self.parameters()).device) for level in levels)
-        states = [embed(own) for embed, own in zip(self.embed, features, strict=True)]
+        states = [_pointwise(embed, own) for embed, own in zip(self.embed, features, strict=True)]
         for below, parent in enumerate(parents):
             pooled = states[below + 1] + self.pool[below](parent.mean(states[below].relu()))
             states[below + 1] = self.down[below](pooled, levels[below + 1], columns[below + 1])
         state = self.up[-1](states.pop(), levels[-1], columns[-1])
         for depth in reversed(range(len(parents))):
-            state = states.pop() + parents[depth].spread(self.unpool[depth](state))
+            state = parents[depth].spread(self.unpool[depth](state)).add_(states.pop())
             state = self.up[depth](state, levels[depth], columns[depth])
-        return self.classify(state)
+        return _pointwise(self.classify, state)
 
 
 @cache

@@ -15,6 +15,9 @@ FEATURES = 21
 RETURN_FEATURES = slice(-2, None)
 """These are zero for a file without returns."""
 _BITS = 21
+_MASK = (1 << _BITS) - 1
+_LAYERS = 29
+"""In one word of bits."""
 _AT_ONCE = 1 << 14
 """Voxels whose features are computed together, within the cache."""
 _BELOW = 16
@@ -75,13 +78,32 @@ def _finest(points: np.ndarray, heights: np.ndarray, passed: np.ndarray | None) 
 
 
 def _touching(keys: np.ndarray) -> csr_array:
-    """In each of the nine columns around a voxel, its neighbours are a run of at most three sorted keys."""
-    padded = np.r_[keys, np.full(3, np.iinfo(np.int64).max)]
+    """In each of the nine columns around a voxel, its neighbours are a run of at most three sorted keys.
+
+    A column's layers are bits, so a run starts after as many voxels as there are bits below it.
+    """
+    x, y, z = keys >> 2 * _BITS, keys >> _BITS & _MASK, keys & _MASK
+    width, z = y.max() + 2, z - z.min()
+    cells, words = x * width + y, z.max() // _LAYERS + 1
+    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
+    slots = np.zeros(cells[-1] + width + 2, np.int32)
+    slots[cells[firsts]] = words * np.arange(1, len(firsts) + 1)
+    word, bit = (part.astype(np.int32) for part in np.divmod(z, _LAYERS))
+    own, size = slots[cells] + word, words * (len(firsts) + 1)
+    bits = np.bincount(own, 2 << bit, size).astype(np.uint32).reshape(-1, words)
+    counts = np.bitwise_count(bits).ravel()
+    before = np.cumsum(counts, dtype=np.int32) - counts
+    # Each word also holds the layer under its own and the layer over them.
+    bits[:, 1:] |= bits[:, :-1] >> _LAYERS
+    bits[:, :-1] |= (bits[:, 1:] & 2) << _LAYERS
+    before -= bits.ravel() & 1
+    below, beside = ((1 << bit) - 1).astype(np.uint32), (7 << bit).astype(np.uint32)
     starts, lengths = np.empty((2, 9, len(keys)), np.int32)
     for row, (dx, dy) in enumerate(np.ndindex(3, 3)):
-        middle = keys + (((dx - 1) << _BITS) + dy - 1 << _BITS)
-        starts[row] = first = np.searchsorted(keys, middle - 1)
-        lengths[row] = sum((padded[first + step] <= middle + 1).view(np.int8) for step in range(3))
+        other = slots.take(cells + ((dx - 1) * width + dy - 1)) + word
+        layers = bits.take(other)
+        starts[row] = before.take(other) + np.bitwise_count(layers & below)
+        lengths[row] = np.bitwise_count(layers & beside)
     starts, lengths = starts.T.ravel(), lengths.T.ravel()
     ends = np.cumsum(lengths, dtype=np.int32)
     indices = np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1], dtype=np.int32)

@@ -18,8 +18,9 @@ BAND = 0.15
 
 def find_terrain(points: np.ndarray, known: np.ndarray | None = None) -> Ground:
     """`points` are in metres with z up. `known` marks those that a file says are ground, if it does."""
-    corner = np.floor(points[:, :2].min(0) / CELL) * CELL
-    shape = tuple(((points[:, :2].max(0) - corner) / CELL).astype(int) + 1)
+    low, high = np.array([(axis.min(), axis.max()) for axis in points.T[:2]]).T
+    corner = np.floor(low / CELL) * CELL
+    shape = tuple(((high - corner) / CELL).astype(int) + 1)
     points = points if known is None else points[known]
     rows, columns = (((points[:, axis] - corner[axis]) / CELL).astype(int) for axis in (0, 1))
     cells = rows * shape[1] + columns

@@ -37,7 +37,7 @@ class Tile(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Tile":
         """Some of its points."""
-        return Tile(self.points[rows], *(None if values is None else values[rows] for values in self[1:]))
+        return Tile(self.points.take(rows, 0), *(None if values is None else values[rows] for values in self[1:]))
 
 
 class ReadTile(NamedTuple):

@@ -18,6 +18,8 @@ TILE_POINTS = 380_000
 MOST_BLOCKS, FEWEST_BLOCKS = 32, 4
 """Along a tile's side, in blocks as wide as the margin."""
 _AT_ONCE, _SIDE = 1 << 22, 1 << 24
+_SHORT_OF_MEMORY = 20_000_000
+"""Points. With fewer, a tile's freed memory is worth more to the next tile than to the system."""
 
 
 class Square(NamedTuple):
@@ -34,10 +36,9 @@ class Blocks:
         middle = np.floor(np.median(points[:: len(points) // 999 + 1, :2], axis=0) / MARGIN)
         orders, keys = [], []
         for start in range(0, len(points), _AT_ONCE):  # In pieces, so that the scene's keys are never all in memory.
-            places = (
-                (points[start : start + _AT_ONCE, :2] / MARGIN - middle + _SIDE / 2).clip(0, _SIDE - 1).astype(np.int64)
-            )
-            own = places[:, 0] * _SIDE + places[:, 1]
+            piece = points[start : start + _AT_ONCE]
+            x, y = ((piece[:, a] / MARGIN - middle[a] + _SIDE / 2).clip(0, _SIDE - 1).astype(np.int64) for a in (0, 1))
+            own = x * _SIDE + y
             order = np.argsort(own, kind="stable")
             orders.append((order + start).astype(np.uint32))
             keys.append(np.unique(own[order], return_counts=True))
@@ -98,7 +99,8 @@ def read_tiles(scene: Tile, separation: float, monitor: Monitor, device: str) ->
         sizes = [np.bincount(part, minlength=len(read.votes)) for part in (read.instances[:own], read.instances)]
         votes.append((read.votes * (sizes[0] / sizes[1].clip(1))[:, None])[1:])
         firsts.append(firsts[-1] + len(read.votes) - 1)
-        release_freed_memory()
+        if count > _SHORT_OF_MEMORY:
+            release_freed_memory()
     margins: np.ndarray = np.concatenate([rows for rows, _ in overlaps])
     joined = _joined(np.concatenate([claimed for _, claimed in overlaps]), instances[margins], np.array(firsts))
     for start in range(0, count, _AT_ONCE):

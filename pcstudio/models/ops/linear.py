@@ -1,0 +1,25 @@
+"""Matrix products. On AMD processors torch's default library leaves AVX-512 unused, and oneDNN is twice as quick."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+_WIDE = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_WORTH_A_KERNEL = 1 << 19
+"""Multiplications. oneDNN generates code for each new shape."""
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`."""
+    suits = _WIDE and x.is_cpu and x.dtype == weight.dtype == torch.float32 and not torch.is_grad_enabled()
+    if suits and x.numel() * len(weight) >= _WORTH_A_KERNEL:
+        bias = None if bias is None else bias.contiguous()  # Its strides would be ignored.
+        return torch.ops.mkldnn._linear_pointwise(x, weight.contiguous(), bias, "none", [], "")
+    return F.linear(x, weight, bias)
+
+
+class Linear(nn.Linear):
+    """`nn.Linear`, through `linear`."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return linear(x, self.weight, self.bias)
