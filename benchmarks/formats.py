@@ -1,7 +1,6 @@
 """Reading time and memory at two sizes, beside the libraries that read the same file to float64 coordinates."""
 
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 import pyvista
 import trimesh
 
+from benchmarks.tools import SHARED, best_seconds
 from pcstudio.formats import find_files, read
 from pcstudio.geometry.thumbnail import thumbnail
 
@@ -67,15 +67,6 @@ CASES: dict[str, tuple[int, str, list[Callable[[Path], object]]]] = {
 }
 
 
-def _seconds(job: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def _peak_bytes(job: Callable[[], object]) -> int:
     tracemalloc.start()
     job()
@@ -90,22 +81,25 @@ def measure() -> Iterator[tuple[str, float, str]]:
             for count in (small, 10 * small):
                 path, label = Path(folder, f"a.{extension}"), f"{extension}, {count / MILLION:g}M {what}"
                 _write(path, count)
-                seconds = _seconds(partial(read, path), 3 if count == small else 1)
+                seconds = best_seconds(partial(read, path), 3 if count == small else 1)
                 yield f"read {label}", seconds, "s"
                 if count == small:
-                    best = min(_seconds(partial(other, path), 2) for other in alternatives)
+                    best = min(best_seconds(partial(other, path), 2) for other in alternatives)
                     yield f"speed against the best library, {label}", best / seconds, "x"
                 if extension in ("ply", "las"):
                     yield f"peak memory, {label}", _peak_bytes(partial(read, path)) / count, "bytes a point"
                 path.unlink()
+        if (tile := SHARED / "data/tiles/ign_77060_627760.laz").is_file():
+            ratio = best_seconds(partial(_laspy, tile), 9) / best_seconds(partial(read, tile), 9)
+            yield "speed against the best library, a real LAZ 1.4 tile", ratio, "x"
         small_file = _lines(TILE[:128], "%.4f %.4f %.4f\n")
         for count in (1000, 10_000):
             for number in range(count):
                 Path(folder, f"{number}.txt").write_bytes(small_file)
-            yield f"find {count:,} text files", _seconds(partial(find_files, [folder]), 1), "s"
+            yield f"find {count:,} text files", best_seconds(partial(find_files, [folder]), 1), "s"
             yield (
                 f"find and read {count:,} text files",
-                _seconds(lambda: sum(1 for path in find_files([folder]).files if read(path)), 1),
+                best_seconds(lambda: sum(1 for path in find_files([folder]).files if read(path)), 1),
                 "s",
             )
-    yield "thumbnail of 1024 points", 1000 * _seconds(partial(thumbnail, TILE[:1024].astype(np.float64)), 100), "ms"
+    yield "thumbnail of 1024 points", 1000 * best_seconds(partial(thumbnail, TILE[:1024].astype(np.float64)), 100), "ms"

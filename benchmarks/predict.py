@@ -1,7 +1,9 @@
-"""`predict`, preparation included, beside the reference reference networks on the same device."""
+"""`predict`, preparation included, beside the reference networks on the same device."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -29,8 +31,20 @@ def reference_seconds(network: Callable[[torch.Tensor], torch.Tensor], device: t
     return best_seconds(lambda: network(points).cpu()) / size
 
 
+def text_files() -> Iterator[tuple[str, float, str]]:
+    arrays = [points.round(4) for points in clouds(512, 1024)]
+    with tempfile.TemporaryDirectory() as name:
+        for number, points in enumerate(arrays):
+            np.savetxt(Path(name, f"{number}.xyz"), points, "%.4f")
+        classify = partial(pcstudio.classify, model=pcstudio.load_model(), progress=False)
+        in_memory, from_text = (best_seconds(partial(classify, inputs), 5) / len(arrays) for inputs in (arrays, name))
+    yield "classify, clouds of 1024 points in memory", in_memory * 1e3, "ms a cloud"
+    yield "  the same as text files, against that cost", from_text / in_memory, "x"
+
+
 def measure() -> Iterator[tuple[str, float, str]]:
     kernels.require()
+    yield from text_files()
     device = pick_device()
     baselines = reference_networks(device)
     for name, count in (("moment", 512), ("riae", 48), ("dagcn", 48)):

@@ -1,5 +1,6 @@
 """Epochs through `pcstudio train` beside the reference networks, and the work around them."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -7,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -80,6 +82,21 @@ def _race(data: Path, run: Path) -> Iterator[tuple[str, float, str]]:
     yield "  its accuracy, z/SO3", 100 * evaluate(job, Monitor()).models[0].outcomes["z/SO3"].accuracy, "%"
 
 
+def _beside_a_busy_core(data: Path) -> Iterator[tuple[str, float, str]]:
+    def cpu_seconds(**environment: str) -> float:
+        before = sum(os.times()[2:4])
+        with mock.patch.dict(os.environ, environment):
+            command("train", data, "--out", tempfile.mkdtemp(dir=data.parent), "--epochs=2", "--device=cpu")
+        return sum(os.times()[2:4]) - before
+
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            ratio = cpu_seconds() / cpu_seconds(OMP_NUM_THREADS="1")
+        finally:
+            busy.kill()
+    yield "training while a core is busy: CPU time against one thread's", ratio, "x"
+
+
 def measure() -> Iterator[tuple[str, float, str]]:
     kernels.require()
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -108,6 +125,8 @@ def measure() -> Iterator[tuple[str, float, str]]:
             yield f"reference {baseline}: peak memory", gpu_peak or process_peak, "GB"
         if device == "cuda" and SHARED.is_dir():
             yield from _race(SHARED / "data" / "modelnet40", Path(name, "race"))
+        if os.name == "posix":
+            yield from _beside_a_busy_core(large)
         for data in (small, large):
             seconds = best_seconds(lambda data=data: command("evaluate", data, "--protocol=z/SO3", "--json"), 1)
             yield f"evaluate moment on {data.stem} objects, whole process", seconds, "s"

@@ -374,19 +374,20 @@ def measure() -> Iterator[Figure]:
         for count in (1000, 10_000):
             _save_workspace(home := folder / f"saved-{count}", next((folder / "100").rglob("*.npy")), count)
             yield from _run("reopen", folder, home)
+        _write_crowded(folder / "crowded.ply", 20_000)
+        yield from _run("crowded", folder, folder / "crowded")
 
 
-def _measure_slow(script: str) -> None:
-    """Kept out of `measure`, since each takes over a minute by itself."""
+def _measure_rounds() -> None:
+    """Kept out of `measure`, since it takes minutes."""
     with _screen(), tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        _write_crowded(folder / "crowded.ply", 20_000) if script == "crowded" else _write_inputs(folder)
-        for what, value, unit in _run(script, folder, folder / script):
+        _write_inputs(folder := Path(name))
+        for what, value, unit in _run("rounds", folder, folder / "rounds"):
             print(f"{what}: {value:.0f} {unit}", flush=True)
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
-        _measure_slow(sys.argv[1] if sys.argv[1:] else "rounds")
+        _measure_rounds()
     else:
         sys.exit(_drive(globals()[sys.argv[1]], Path(sys.argv[2]), float(sys.argv[3])))

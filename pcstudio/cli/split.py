@@ -9,6 +9,9 @@ from cyclopts import Parameter
 from pcstudio.cli.options import Device, Flag, Units, UpAxis, Without, names_in
 from pcstudio.cli.per_file import files_in
 
+LARGE_FILE = 64 << 20
+"""Bytes. From here on, memory matters more than the time that reusing it saves."""
+
 
 def split(
     *scenes: Path,
@@ -59,8 +62,9 @@ def split(
     from pcstudio.scenes.export import check_folder
     from pcstudio.tasks import split as task
 
-    reuse_freed_memory()
     files = list(scenes) if len(scenes) == 1 and scenes[0].is_file() else files_in(scenes)
+    if all(file.is_file() and file.stat().st_size < LARGE_FILE for file in files):
+        reuse_freed_memory()
     how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest, "device": device}
     how |= {"without": names_in(without), "use_labels": use_labels}
     saving: dict[str, Any] = {"labelled": labelled, "object_files": object_files, "reclassify": reclassify}

@@ -100,10 +100,12 @@ def to_cloud(
     points: np.ndarray | None = None,
     later: Fields | None = None,
     known_finite: bool = False,
+    in_place: bool = False,
 ) -> Cloud:
     """Columns with no role become the cloud's fields, with those of `later`, whose values are not touched here.
 
-    A reader that has built the (n, 3) float64 coordinates itself gives them as `points`.
+    A reader that has built the (n, 3) float64 coordinates itself gives them as `points`. With `in_place`,
+    the usable ones are moved up within that array, not copied.
     """
     roles = find_roles(name for name, column in columns.items() if column.dtype.kind in "iuf")
     named = {role: columns[name] for role, name in roles.items()}
@@ -123,7 +125,7 @@ def to_cloud(
     cloud = replace(cloud, fields=_other_fields(columns, later or {}, _spent(cloud, roles, axes or [])))
     if axes:
         cloud = _with_named_units(cloud, roles["x" if axes == XYZ else "longitude"], roles["z"], degrees=axes != XYZ)
-    return _without_unusable(cloud, invalid_points(columns), known_finite)
+    return _without_unusable(cloud, invalid_points(columns), known_finite, in_place)
 
 
 def _surface(faces: np.ndarray, count: int) -> np.ndarray | None:
@@ -160,26 +162,31 @@ def _compact(column: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(column)
 
 
-def _without_unusable(cloud: Cloud, invalid: np.ndarray | None, known_finite: bool) -> Cloud:
+def _without_unusable(cloud: Cloud, invalid: np.ndarray | None, known_finite: bool, in_place: bool) -> Cloud:
     points, count = cloud.points, len(cloud.points)
     if not known_finite and not -FINITE < points.min() <= points.max() < FINITE:
         finite = np.logical_and.reduce([np.abs(axis) < FINITE for axis in points.T])
         if not finite.any():
             raise ReadError(f"none of its {count:,} points has finite coordinates (all are NaN or infinite)")
-        cloud = replace(_only(cloud, finite), dropped=int(np.count_nonzero(~finite)), finite=finite)
+        cloud = replace(_only(cloud, finite, in_place), dropped=int(np.count_nonzero(~finite)), finite=finite)
         invalid = None if invalid is None else invalid[finite]
     if invalid is None or not invalid.any():
         return cloud
     if invalid.all():
         raise ReadError(f"it marks all its {len(invalid):,} points as withheld, noise or transparent")
     left_out = cloud.take(invalid)
-    kept = replace(_only(cloud, ~invalid), dropped=cloud.dropped, finite=cloud.finite)
+    kept = replace(_only(cloud, ~invalid, in_place), dropped=cloud.dropped, finite=cloud.finite)
     return replace(kept, invalid=len(left_out.points), valid=~invalid, left_out=left_out)
 
 
-def _only(cloud: Cloud, kept: np.ndarray) -> Cloud:
+def _only(cloud: Cloud, kept: np.ndarray, in_place: bool) -> Cloud:
     faces = None if cloud.faces is None else (np.cumsum(kept) - 1)[cloud.faces[kept[cloud.faces].all(axis=1)]]
-    return replace(cloud.take(kept), cut_out=False, faces=faces if faces is not None and len(faces) else None)
+    rest = replace(cloud, points=cloud.points[:, :0]).take(kept)  # All but the coordinates.
+    points, done = cloud.points if in_place else np.empty((len(rest.points), 3)), 0
+    for start in range(0, len(kept), BLOCK):
+        block = cloud.points[start : start + BLOCK].compress(kept[start : start + BLOCK], 0)
+        points[done : (done := done + len(block))] = block
+    return replace(rest, points=points[:done], cut_out=False, faces=faces if faces is not None and len(faces) else None)
 
 
 def _stack(columns: Sequence[np.ndarray], dtype: type) -> np.ndarray:

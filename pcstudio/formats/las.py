@@ -3,7 +3,9 @@
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 
 import laspy
@@ -54,10 +56,19 @@ def read(path: Path) -> Cloud:
                 for name, values in _attributes(records, needed).items():
                     columns[name][part] = values
         check_held(count, done)
-        others = LazyFields([name for name in stored if name not in needed], partial(_other_attributes, path, needed))
+        others = LazyFields([name for name in stored if name not in needed], dict)
         bounded = bool((2**31 * np.abs(header.scales) + np.abs(header.offsets) < FINITE).all())
-        cloud = to_cloud(columns, points=points, later=others, known_finite=bounded)
-        return las_system([*header.vlrs, *(header.evlrs or [])], cloud.points[0].tolist()).applied_to(cloud)
+        cloud = to_cloud(columns, points=points, later=others, known_finite=bounded, in_place=True)
+        cloud = las_system([*header.vlrs, *(header.evlrs or [])], cloud.points[0].tolist()).applied_to(cloud)
+
+    def reading_later(part: Cloud, rows: np.ndarray | None) -> Cloud:
+        """Any other field is read again if it is asked for, since a tile's would fill the memory."""
+        ready = {name: part.fields[name] for name in SURVEYED if name in part.fields}
+        load = partial(_read_fields, path, list(part.fields), [cloud.finite, rows])
+        return replace(part, fields=LazyFields(part.fields, load, ready))
+
+    left_out = cloud.left_out and reading_later(cloud.left_out, np.logical_not(np.asarray(cloud.valid)))
+    return replace(reading_later(cloud, cloud.valid), left_out=left_out)
 
 
 def _attributes(records: laspy.PackedPointRecord, names: Iterable[str]) -> dict[str, np.ndarray]:
@@ -65,10 +76,12 @@ def _attributes(records: laspy.PackedPointRecord, names: Iterable[str]) -> dict[
     return {key: values for name in wanted for key, values in flattened(name, np.asarray(records[name])).items()}
 
 
-def _other_attributes(path: Path, known: list[str]) -> dict[str, np.ndarray]:
+def _read_fields(path: Path, names: list[str], masks: list[np.ndarray | None]) -> dict[str, np.ndarray]:
     with open_las(path) as reader:
         records = reader.read_points(-1)
-    return _attributes(records, (name for name in records.point_format.dimension_names if name not in known))
+    stored = _attributes(records, records.point_format.dimension_names)
+    applied = [mask for mask in masks if mask is not None]
+    return {name: reduce(getitem, applied, stored[name]) for name in names}
 
 
 @contextmanager

@@ -13,8 +13,8 @@ LEAST_SIDE, TALLEST = 8.0, 90.0
 WINDOW, WINDOW_POINTS = 36.0, 12_000
 """The half-width of the part that is looked at, and the most of its points."""
 MAP_COORDINATES = 20_000
-MESH_VERTICES = 50_000
-"""A mesh of a landscape has at least so many; a modelled object in inches seldom does."""
+OBJECT_POINTS, OBJECT_VERTICES = 2048, 50_000
+"""With no unit, a cloud or a mesh of up to so many is an object in inches far more often than a landscape."""
 YARD = (20.0, 3.5)
 """A yard narrower and lower than this holds furniture or parts, which the general splitter tells apart better."""
 STOREY_FEET = 15.0
@@ -33,7 +33,7 @@ def outdoor_up(cloud: Cloud, up: Up | None = None) -> np.ndarray | None:
         return None
     surveyed = np.abs(np.median(sample, axis=0)).max() > max(MAP_COORDINATES, 20 * _extent(sample).max())
     in_metres = bool(surveyed or cloud.unit)
-    if cloud.faces is not None and len(points) < MESH_VERTICES and not in_metres:
+    if not in_metres and len(points) <= (OBJECT_POINTS if cloud.faces is None else OBJECT_VERTICES):
         return None
     for tried in [up] if up is not None else dict.fromkeys((cloud.up or "z", "z" if cloud.up else "y")):
         turn = stand_upright(tried)
