@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from pcstudio.models.ops.linear import linear
 
 
-@pytest.mark.parametrize("shape", [(0, 64), (3, 64), (700, 64), (5, 40, 16, 64)])
+@pytest.mark.parametrize("shape", [(0, 64), (3, 64), (700, 64), (512, 64), (5, 8, 16, 64)])
 @pytest.mark.parametrize("with_bias", [False, True])
 @torch.no_grad()
 def test_it_matches_torch_for_any_layout(shape, with_bias):
