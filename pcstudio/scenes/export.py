@@ -12,6 +12,7 @@ from pcstudio.errors import UsageError
 from pcstudio.formats.crs import wkt_of
 from pcstudio.formats.output import all_or_nothing, atomic_write, named_write_errors, safe_name
 from pcstudio.formats.ply import write_ply
+from pcstudio.models.memory import release_freed_memory
 from pcstudio.scenes.inventory import Inventory, Measured
 from pcstudio.scenes.split_scene import SplitScene, spare
 
@@ -41,6 +42,7 @@ def save(
     )
     names = [one.file_name for one in objects]
     check_folder(folder, names)
+    release_freed_memory()
     paths = [*(folder / name for name in (*names, *TABLES, INSTANCES)), labelled or folder]
     with all_or_nothing(paths), ThreadPoolExecutor(1) as pool:
         with named_write_errors(folder / INSTANCES), atomic_write(folder / INSTANCES) as draft:
@@ -74,11 +76,15 @@ def write_labelled(whole: SplitScene, path: Path, reclassify: bool = False) -> N
 
     check_labelled_suffix(path)
     spare(whole.path, path)
-    unsure = whole.per_object([one.unsure for one in whole.objects], np.zeros(len(whole.scene.points), np.uint8))
-    columns = {"object_id": whole.instances(), "class_id": whole.classes(), "unsure": unsure}
-    added = {name: whole.scene.per_point(values) for name, values in columns.items()}
+    # Each is dropped as soon as it is spread over the file's points, since a tile's are large.
+    spread, count = whole.scene.per_point, len(whole.scene.points)
     codes = whole.asprs_codes(reclassify)
-    codes = None if codes is None else whole.scene.per_point(codes)
+    codes = None if codes is None else spread(codes)
+    added = {
+        "object_id": spread(whole.instances()),
+        "class_id": spread(whole.classes()),
+        "unsure": spread(whole.per_object([one.unsure for one in whole.objects], np.zeros(count, np.uint8))),
+    }
     legend = [f"class_id {number} {name}" for name, number in whole.class_ids().items()]
     cloud = whole.scene.original
     with named_write_errors(path):

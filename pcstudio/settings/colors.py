@@ -15,7 +15,7 @@ PALETTE = (
 )  # fmt: skip
 GREYS = {"": "#9aa1ad", "other": "#8a8296", NOT_AN_OBJECT: "#7d8590"}
 """What has no better name should not catch the eye."""
-_AS_ON_MAPS = {"tree": (2, 14), "shrub": (29, 12), "building": (3, 17)}
+_AS_ON_MAPS = {"tree": (2, 14), "shrub": (29, 12), "building": (3, 17), "car": (0, 11)}
 """Places in the palette that these classes take if they are free."""
 _GOLDEN = 0.618034
 
