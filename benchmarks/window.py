@@ -89,6 +89,12 @@ class Driver:
         return f"Longest stall of the event loop outside drawing, {when}", 1000 * stall, "ms"
 
 
+def launch(driver: Driver) -> Script:
+    dropped = time.time() - driver.launched
+    yield from driver.answered(min(driver.folder.glob("100k-*")))
+    yield "From launch with a file of 100k points to its label", dropped + driver.to_label, "s"
+
+
 def everyday(driver: Driver) -> Script:
     studio, folder = driver.studio, driver.folder
     window, inspection, view = studio.window, studio.inspection, studio.viewport.view
@@ -370,6 +376,7 @@ def measure() -> Iterator[Figure]:
     subprocess.run([sys.executable, "-m", "pcstudio.models.kernels"], check=True)
     with _screen(), tempfile.TemporaryDirectory() as name:
         _write_inputs(folder := Path(name))
+        yield min(figure for turn in range(3) for figure in _run("launch", folder, folder / f"launch-{turn}"))
         yield from _run("everyday", folder, folder / "everyday")
         for count in (1000, 10_000):
             _save_workspace(home := folder / f"saved-{count}", next((folder / "100").rglob("*.npy")), count)

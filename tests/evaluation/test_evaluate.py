@@ -1,4 +1,5 @@
 import csv
+import sys
 from html.parser import HTMLParser
 
 import numpy as np
@@ -67,6 +68,7 @@ def test_riae_gets_an_svm_for_new_classes_and_the_others_refuse(tmp_path):
         evaluated(data, "moment")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such names")
 def test_hostile_names_stay_text_in_the_report_and_the_tables(tmp_path):
     data = toy_folder(tmp_path / "<i>data", names=HOSTILE)
     evaluation = evaluated(data, trained(data, tmp_path / "=<u>run"), robustness=True)
@@ -91,9 +93,10 @@ def test_hostile_names_stay_text_in_the_report_and_the_tables(tmp_path):
 
 
 def test_a_model_remembers_which_way_its_files_stood(tmp_path):
-    data = toy_folder(tmp_path / "data", names=("ball", "pl\udce4te"))
+    undecodable = "pl\udce4te" if sys.platform == "linux" else "plate"  # Other systems allow no such name.
+    data = toy_folder(tmp_path / "data", names=("ball", undecodable))
     job = training_job(str(data), "dagcn", changes={"epochs": 1, "points": 32}, up="y")
     train(job, tmp_path / "run", ProcessGroup(torch.device("cpu")), Monitor())
     evaluation = evaluated(data, tmp_path / "run")
-    assert (evaluation.up, evaluation.classes) == ("y", ("ball", "pl?te"))
+    assert (evaluation.up, evaluation.classes) == ("y", ("ball", undecodable.replace("\udce4", "?")))
     assert load_model(tmp_path / "run").card.up == "y"

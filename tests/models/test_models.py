@@ -153,8 +153,8 @@ def edit_card(folder, **changes):
 
 
 DAMAGE = {
-    "checksum": lambda folder: next(folder.glob("*.safetensors")).write_bytes(b"cut short"),
-    "cannot be read": lambda folder: next(folder.glob("*.safetensors")).unlink(),
+    "checksum": lambda folder: next(folder.glob("tensors-*")).write_bytes(b"cut short"),
+    "cannot be read": lambda folder: next(folder.glob("tensors-*")).unlink(),
     "card.json is damaged": lambda folder: (folder / "card.json").write_text("{"),
     "newer pcstudio": lambda folder: edit_card(folder, format_version=99, unheard_of=1),
     "do not fit": lambda folder: edit_card(folder, architecture={"kind": "dagcn"}),

@@ -66,6 +66,9 @@ def test_the_same_call_carries_on_and_another_overwrites_nothing(survey, tmp_pat
     assert Counter(row["class"] for row in rows_of(tmp_path)) == counts
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32" and "WINEPREFIX" in os.environ, reason="Dask hangs on Wine's clock, which ticks too finely"
+)
 def test_a_cluster_finishes_though_a_worker_is_killed(survey, tmp_path):
     distributed = pytest.importorskip("distributed")
     (folder, counts), out = survey, tmp_path / "out"
