@@ -26,7 +26,7 @@ def encode(message: Message) -> list[bytes]:
         if value is None or kind in (str, int, float, bool):
             return value
         if kind is list:
-            return list(map(plain, value))
+            return value if set(map(type, value)) == {str} else list(map(plain, value))
         if kind is dict:
             return {key: plain(item) for key, item in value.items()}
         if kind is tuple or _KINDS.get(kind.__name__) is kind:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from pcstudio.evaluation.calibration import standardiser
 from pcstudio.geometry.measures import ANY_POSE, COUNT, RADIUS, UPRIGHT
@@ -35,7 +36,9 @@ def fit_head(
 def solve(likeness: np.ndarray, wanted: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients, and the examples' left-out scores. Rows past the examples and their copies are held to 0."""
     count, own = len(wanted), len(wanted) * copies
-    inverse = np.linalg.solve(likeness, np.eye(len(likeness), own))
+    # NumPy's solver spins, and takes ten times as long, while the window keeps a core busy.
+    matrix = torch.from_numpy(likeness).double()
+    inverse = torch.linalg.solve(matrix, torch.eye(len(matrix), own, dtype=matrix.dtype)).numpy()
     coefficients = inverse @ np.repeat(wanted, copies, axis=0)
     # An example leaves together with its copies (Rasmussen and Williams 2006, section 5.4.2, for blocks).
     blocks = inverse[:own].reshape(count, copies, count, copies)[np.arange(count), :, np.arange(count)]

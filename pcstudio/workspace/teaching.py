@@ -233,9 +233,9 @@ class TeachSession:
 
 
 def _results(reply: Refitted, labels: dict[str, str]) -> dict[str, Result]:
-    classes, results = reply.fit.classes, {}
-    columns = reply.best.tolist(), reply.probabilities.tolist(), reply.unsure.tolist()
-    for id, best, probabilities, unsure in zip(reply.ids, *columns, strict=True):
-        top = tuple(zip(map(classes.__getitem__, best), probabilities, strict=True))
-        results[id] = Result(*top[0], unsure and labels.get(id) != top[0][0], top)
-    return results
+    # By columns, since a scene has tens of thousands of rows.
+    names, probabilities = np.array(reply.fit.classes, object)[reply.best].T.tolist(), reply.probabilities.T.tolist()
+    tops = zip(*map(zip, names, probabilities), strict=True)
+    results = dict(zip(reply.ids, map(Result, names[0], probabilities[0], reply.unsure.tolist(), tops), strict=True))
+    settled = (id for id, label in labels.items() if id in results and results[id].label == label)
+    return results | {id: results[id]._replace(unsure=False) for id in settled}

@@ -157,4 +157,4 @@ def _save(request: requests.SaveModel, context: Context) -> None:
 
 def _recall(session: str, ids: list[str]) -> _Memory | None:
     memory = _memories.get(session)
-    return memory if memory and all(id in memory.examples for id in ids) else None
+    return memory if memory and all(map(memory.examples.__contains__, ids)) else None
