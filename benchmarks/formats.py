@@ -11,7 +11,7 @@ import numpy as np
 import pyvista
 import trimesh
 
-from benchmarks.tools import SHARED, best_seconds
+from benchmarks.tools import SHARED, best_seconds, speed_against
 from pcstudio.formats import find_files, read
 from pcstudio.geometry.thumbnail import thumbnail
 
@@ -84,13 +84,13 @@ def measure() -> Iterator[tuple[str, float, str]]:
                 seconds = best_seconds(partial(read, path), 3 if count == small else 1)
                 yield f"read {label}", seconds, "s"
                 if count == small:
-                    best = min(best_seconds(partial(other, path), 2) for other in alternatives)
-                    yield f"speed against the best library, {label}", best / seconds, "x"
+                    ratio = min(speed_against(partial(read, path), partial(other, path)) for other in alternatives)
+                    yield f"speed against the best library, {label}", ratio, "x"
                 if extension in ("ply", "las"):
                     yield f"peak memory, {label}", _peak_bytes(partial(read, path)) / count, "bytes a point"
                 path.unlink()
         if (tile := SHARED / "data/tiles/ign_77060_627760.laz").is_file():
-            ratio = best_seconds(partial(_laspy, tile), 9) / best_seconds(partial(read, tile), 9)
+            ratio = speed_against(partial(read, tile), partial(_laspy, tile), 30)
             yield "speed against the best library, a real LAZ 1.4 tile", ratio, "x"
         small_file = _lines(TILE[:128], "%.4f %.4f %.4f\n")
         for count in (1000, 10_000):

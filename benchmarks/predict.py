@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 import pcstudio
-from benchmarks.tools import best_seconds, clouds
+from benchmarks.tools import best_seconds, clouds, speed_against
 from pcstudio.models import kernels
 from pcstudio.models.device import pick_device
 from reference import dagcn, riae
@@ -37,9 +37,10 @@ def text_files() -> Iterator[tuple[str, float, str]]:
         for number, points in enumerate(arrays):
             np.savetxt(Path(name, f"{number}.xyz"), points, "%.4f")
         classify = partial(pcstudio.classify, model=pcstudio.load_model(), progress=False)
-        in_memory, from_text = (best_seconds(partial(classify, inputs), 5) / len(arrays) for inputs in (arrays, name))
+        in_memory = best_seconds(partial(classify, arrays)) / len(arrays)
+        ratio = speed_against(partial(classify, arrays), partial(classify, name))
     yield "classify, clouds of 1024 points in memory", in_memory * 1e3, "ms a cloud"
-    yield "  the same as text files, against that cost", from_text / in_memory, "x"
+    yield "  the same as text files, against that cost", ratio, "x"
 
 
 def measure() -> Iterator[tuple[str, float, str]]:

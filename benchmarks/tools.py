@@ -24,6 +24,12 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(once() for _ in range(repeats))
 
 
+def speed_against(ours: Callable[[], object], theirs: Callable[[], object], repeats: int = 5) -> float:
+    """In turns, since a shared processor's speed drifts."""
+    seconds = np.min([(best_seconds(ours, 1), best_seconds(theirs, 1)) for _ in range(repeats)], axis=0)
+    return float(seconds[1] / seconds[0])
+
+
 def clouds(count: int, points: int) -> list[np.ndarray]:
     rng = np.random.default_rng(count + points)
     return [surface_points(generate(NAMES[index % len(NAMES)], rng), points)[0] for index in range(count)]

@@ -28,11 +28,16 @@ def clouds_at_once(network: Network) -> int:
     return network.clouds_at_once * (torch.get_num_threads() if network.device.type == "cpu" else GPU_BATCH)
 
 
-def in_rounds(network: Network, items: Sequence[Item], work: Callable[[Sequence[Item]], Result]) -> Iterator[Result]:
+def in_rounds(
+    network: Network, items: Sequence[Item], work: Callable[[Sequence[Item]], Result], slow: bool = False
+) -> Iterator[Result]:
     """`work` on runs of the items, in order. On the CPU a core does all the work of a run, so that one's preparation,
-    which holds Python's lock, overlaps another's layers. A GPU gets long runs, one at a time."""
+    which holds Python's lock, overlaps another's layers. A GPU gets long runs, one at a time.
+
+    Items that are `slow` to prepare go singly on the CPU, so that progress and interruption do not wait for a run.
+    """
     if network.device.type == "cpu":
-        return parallel_imap(work, _groups(network, items))
+        return parallel_imap(work, _cut(items, 1) if slow else _groups(network, items))
     return map(work, _cut(items, max(clouds_at_once(network), GPU_ROUND)))
 
 

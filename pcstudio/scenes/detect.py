@@ -23,7 +23,7 @@ def looks_like_scene(cloud: Cloud) -> bool:
     if outdoor_up(cloud) is not None:
         return True
     few = len(cloud.points) <= FEW_POINTS
-    if few and not any(_room_sized(cloud.points * length) for length in ([1] if cloud.unit else [1, 0.01, 0.001])):
+    if few and not _room_sized(cloud.points, [1] if cloud.unit else [1, 0.01, 0.001]):
         return False
     points = cloud.points if cloud.faces is None else surface_points(cloud, MESH_POINTS)[0]
     if few and not _has_floor(points):
@@ -35,14 +35,14 @@ def looks_like_scene(cloud: Cloud) -> bool:
     indoors = overview.indoor_odds() > INDOOR_ODDS
     if few and not indoors:
         return False
-    likely = indoors and _room_sized(overview.points)
+    likely = indoors and _room_sized(overview.points, [1])
     return overview.scene_odds() > (ROOM_SIZED_ODDS if likely else SCENE_ODDS) and not is_lone_object(points)
 
 
-def _room_sized(points: np.ndarray) -> bool:
-    """In metres: larger than a corner sofa or a car is, and smaller than a large building."""
-    short, middle, long = np.sort(np.ptp(points, axis=0))
-    return bool(short > 1.3 and middle > 2.1 and 2.8 < long < 40)
+def _room_sized(points: np.ndarray, units: list[float]) -> bool:
+    """In one of these units: larger than a corner sofa or a car is, and smaller than a large building."""
+    short, middle, long = sorted(float(axis.max() - axis.min()) for axis in points.T)
+    return any(short * unit > 1.3 and middle * unit > 2.1 and 2.8 < long * unit < 40 for unit in units)
 
 
 def _has_floor(points: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """Each object's class."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -30,6 +31,7 @@ from pcstudio.tasks.progress import ShowProgress, monitoring
 from pcstudio.tasks.results import Classification, Classifications
 
 WORTH_A_GPU = 16
+LARGE_FILE = 4 << 20
 FURNITURE_RADII = (0.15, 1.3)
 """RMS, in metres."""
 FURNITURE = {*INDOOR_CLASSES, "bench", "bookshelf", "dresser", "stool", "tv_stand", "wardrobe"}
@@ -101,10 +103,19 @@ def classify_each(
         up_vector(up)  # A wrong call, rather than a fault of each file.
     if len(sources) >= kernels.WORTH_LOADING:
         kernels.expect(len(sources))
-    results = chain.from_iterable(in_rounds(model.network, sources, classify_some))
+    results = chain.from_iterable(in_rounds(model.network, sources, classify_some, _are_large(sources)))
     for source, result in zip(monitor.track("Classifying", sources), results, strict=True):
         result.file, result.source = str(source) if isinstance(source, Path) else None, source
         yield result
+
+
+def _are_large(sources: Sequence[Path | Cloud | np.ndarray]) -> bool:
+    """On average, by a sample."""
+    sample, size = sources[:: len(sources) // 64 + 1], 0
+    for source in sample:
+        with suppress(OSError, ValueError):  # Reading it names the fault.
+            size += source.stat().st_size if isinstance(source, Path) else 0
+    return size > LARGE_FILE * len(sample)
 
 
 def examine(model: Model, objects: Sequence[Loaded]) -> list[Examined]:

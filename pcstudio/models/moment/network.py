@@ -119,7 +119,7 @@ class Moment(Network):
     """Three levels of 256, 64 and 16 centres, then max and mean pooling: (B, N, 3) -> (B, 1024) -> (B, classes)."""
 
     classifier_name = "head.5"
-    clouds_at_once = 16
+    clouds_at_once = 32
 
     def __init__(self, settings: MomentSettings, classes: int) -> None:
         super().__init__(settings)

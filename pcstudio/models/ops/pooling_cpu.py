@@ -14,7 +14,7 @@ from pcstudio.models.ops.eager import rows
 from pcstudio.models.ops.linear import linear
 from pcstudio.models.parallel import parallel_map, shares
 
-EDGES_IN_CACHE = 2048
+EDGES_IN_CACHE = 4096
 NO_EDGES = np.empty((0, 0, 0), np.float32)
 NO_VALUES = np.empty((0, 0), np.float32)
 NO_INDEX = np.empty((0, 0), np.int64)
@@ -46,7 +46,7 @@ def _over_pieces(shape: torch.Size, work: Callable[..., None], *weights: Tensor)
     A core gets whole clouds, so no two add to one point.
     """
     clouds, points, k = shape[:3]
-    step = max(1, EDGES_IN_CACHE // k)
+    step = 1 << (EDGES_IN_CACHE // (2 * k)).bit_length()  # A power of two, as `linear` prefers.
 
     def run(share: slice) -> list[Tensor]:
         grads = [torch.zeros(weight.shape) for weight in weights]

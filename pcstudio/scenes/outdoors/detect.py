@@ -28,10 +28,10 @@ def outdoor_up(cloud: Cloud, up: Up | None = None) -> np.ndarray | None:
         return None
     points = cloud.points[:: len(cloud.points) // 2_000_000 + 1]
     sample = points[:: len(points) // 1000 + 1]
-    width = np.ptp(sample, axis=0).max()
+    width, far = max(np.ptp(axis) for axis in sample.T), np.abs(sample).max() > MAP_COORDINATES
     if width < LEAST_SIDE:
         return None
-    surveyed = np.abs(np.median(sample, axis=0)).max() > max(MAP_COORDINATES, 20 * _extent(sample).max())
+    surveyed = far and np.abs(np.median(sample, axis=0)).max() > max(MAP_COORDINATES, 20 * _extent(sample).max())
     in_metres = bool(surveyed or cloud.unit)
     if not in_metres and len(points) <= (OBJECT_POINTS if cloud.faces is None else OBJECT_VERTICES):
         return None
