@@ -103,9 +103,10 @@ def split(folder):
 
 def full_memory(folder):
     model, found = pcstudio.load_model("moment", "cuda"), {}
-    clouds = list(np.random.default_rng(0).normal(size=(32, 64, 3)))
+    group = model.network.clouds_at_once
+    clouds = list(np.random.default_rng(0).normal(size=(2 * group, 64, 3)))
     wanted, layers = model.embed(clouds), model.network.forward_features
-    for room in (16, 0):
+    for room in (group, 0):
 
         def limited(features, room=room):
             if features[0].centres.is_cuda and len(features[0].centres) > room:
