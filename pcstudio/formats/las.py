@@ -4,8 +4,7 @@ import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial, reduce
-from operator import getitem
+from functools import partial
 from pathlib import Path
 
 import laspy
@@ -17,7 +16,7 @@ from pcstudio.formats.columns import FINITE, NORMAL, RGB, flattened, to_cloud
 from pcstudio.formats.crs import las_system
 from pcstudio.formats.limits import check_count, check_held, library_errors
 from pcstudio.geometry.cloud import Cloud
-from pcstudio.geometry.fields import LazyFields
+from pcstudio.geometry.fields import Fields, LazyFields, take_fields
 
 CHUNK, LAZ_CHUNK = 1 << 17, 1 << 21
 """Points that are converted at once, within the cache, and that are decompressed at once, on all cores."""
@@ -61,14 +60,18 @@ def read(path: Path) -> Cloud:
         cloud = to_cloud(columns, points=points, later=others, known_finite=bounded, in_place=True)
         cloud = las_system([*header.vlrs, *(header.evlrs or [])], cloud.points[0].tolist()).applied_to(cloud)
 
-    def reading_later(part: Cloud, rows: np.ndarray | None) -> Cloud:
-        """Any other field is read again if it is asked for, since a tile's would fill the memory."""
-        ready = {name: part.fields[name] for name in SURVEYED if name in part.fields}
-        load = partial(_read_fields, path, list(part.fields), [cloud.finite, rows])
-        return replace(part, fields=LazyFields(part.fields, load, ready))
+    # Any field but the surveyed ones is read again if it is asked for, since a tile's would fill the memory.
+    fields: Fields = LazyFields(cloud.fields, partial(_all_attributes, path))
+    fields = fields if cloud.finite is None else take_fields(fields, cloud.finite)
+    if cloud.valid is None or cloud.left_out is None:
+        return _reading_later(cloud, fields)
+    left_out = _reading_later(cloud.left_out, take_fields(fields, ~cloud.valid))
+    return replace(_reading_later(cloud, take_fields(fields, cloud.valid)), left_out=left_out)
 
-    left_out = cloud.left_out and reading_later(cloud.left_out, np.logical_not(np.asarray(cloud.valid)))
-    return replace(reading_later(cloud, cloud.valid), left_out=left_out)
+
+def _reading_later(cloud: Cloud, fields: Fields) -> Cloud:
+    ready = {name: cloud.fields[name] for name in SURVEYED if name in cloud.fields}
+    return replace(cloud, fields=LazyFields(fields, lambda: fields, ready))
 
 
 def _attributes(records: laspy.PackedPointRecord, names: Iterable[str]) -> dict[str, np.ndarray]:
@@ -76,12 +79,10 @@ def _attributes(records: laspy.PackedPointRecord, names: Iterable[str]) -> dict[
     return {key: values for name in wanted for key, values in flattened(name, np.asarray(records[name])).items()}
 
 
-def _read_fields(path: Path, names: list[str], masks: list[np.ndarray | None]) -> dict[str, np.ndarray]:
+def _all_attributes(path: Path) -> dict[str, np.ndarray]:
     with open_las(path) as reader:
         records = reader.read_points(-1)
-    stored = _attributes(records, records.point_format.dimension_names)
-    applied = [mask for mask in masks if mask is not None]
-    return {name: reduce(getitem, applied, stored[name]) for name in names}
+    return _attributes(records, records.point_format.dimension_names)
 
 
 @contextmanager
