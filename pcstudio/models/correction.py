@@ -1,11 +1,9 @@
 """What a user's labels add to a model: they overrule it near themselves, and leave it alone elsewhere."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pcstudio.models.answers import Answers
-from pcstudio.models.head import ROWS_A_ROUND, directions, size_likeness
+from pcstudio.models.head import KernelRidge, size_likeness
 from pcstudio.models.novelty import LEAST_SURE
 
 SHARPNESS = 2.0
@@ -17,30 +15,11 @@ FLOOR = 0.02
 """Probabilities are blended as log(1 + p / FLOOR), so that no answer is too sure to be overruled."""
 
 
-@dataclass(frozen=True, eq=False)
-class Correction:
-    """Kernel ridge regression of each label's share in an answer: 1 at its examples, 0 at the model's own."""
+class Correction(KernelRidge):
+    """Scores each label's share in an answer. The shares sum to about 1 among the user's examples, and to 0 far off.
 
-    mean: np.ndarray
-    spread: np.ndarray
-    examples: np.ndarray
-    """(m, d): standardised embeddings of unit length; the user's first, then those that the model keeps."""
-    example_measures: np.ndarray
-    """(the user's examples, measures.COUNT)."""
-    mix: np.ndarray
-    """(measures.COUNT, k): picks and scales the measures that count. k may be 0."""
-    coefficients: np.ndarray
-    """(m, classes): the model's classes, then the new ones."""
-
-    @property
-    def outputs(self) -> int:
-        return self.coefficients.shape[1]
-
-    def shares(self, embeddings: np.ndarray, measures: np.ndarray) -> np.ndarray:
-        """(n, classes). A row sums to about 1 among the examples, and to about 0 far from them."""
-        rounds = (slice(start, start + ROWS_A_ROUND) for start in range(0, len(embeddings) or 1, ROWS_A_ROUND))
-        looks = ((directions(embeddings[rows], self.mean, self.spread), measures[rows]) for rows in rounds)
-        return np.vstack([self.likeness(*look) @ self.coefficients for look in looks])
+    The user's examples come first, then those that the model keeps; the model's classes first, then the new ones.
+    """
 
     def likeness(self, directions: np.ndarray, measures: np.ndarray) -> np.ndarray:
         """(n, m). Rows past those that have measures are of the model's own examples."""

@@ -1,5 +1,6 @@
 """Classifiers on embeddings, which stand in for the network's own."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,7 @@ class LinearHead:
 
 
 @dataclass(frozen=True, eq=False)
-class TaughtHead:
+class KernelRidge(ABC):
     """Kernel ridge regression: an object's scores are a weighted sum of its likeness to each example."""
 
     mean: np.ndarray
@@ -37,7 +38,7 @@ class TaughtHead:
     examples: np.ndarray
     """(m, d): standardised embeddings of unit length."""
     example_measures: np.ndarray
-    """(m, measures.COUNT)."""
+    """(up to m, measures.COUNT): of the first examples."""
     mix: np.ndarray
     """(measures.COUNT, k): picks and scales the measures that count. k may be 0."""
     coefficients: np.ndarray
@@ -49,11 +50,19 @@ class TaughtHead:
 
     def scores(self, embeddings: np.ndarray, measures: np.ndarray) -> np.ndarray:
         rounds = (slice(start, start + ROWS_A_ROUND) for start in range(0, len(embeddings) or 1, ROWS_A_ROUND))
-        return np.vstack([self.likeness(embeddings[rows], measures[rows]) @ self.coefficients for rows in rounds])
+        looks = ((directions(embeddings[rows], self.mean, self.spread), measures[rows]) for rows in rounds)
+        return np.vstack([self.likeness(*look) @ self.coefficients for look in looks])
 
-    def likeness(self, embeddings: np.ndarray, measures: np.ndarray) -> np.ndarray:
-        """(n, m)."""
-        cosines = directions(embeddings, self.mean, self.spread) @ self.examples.T
+    @abstractmethod
+    def likeness(self, directions: np.ndarray, measures: np.ndarray) -> np.ndarray:
+        """The kernel, (n, m)."""
+
+
+class TaughtHead(KernelRidge):
+    """Scores the user's classes alone."""
+
+    def likeness(self, directions: np.ndarray, measures: np.ndarray) -> np.ndarray:
+        cosines = directions @ self.examples.T
         likeness = np.exp(SHAPE_SHARPNESS * (cosines - 1))
         if self.mix.shape[1]:
             likeness += MEASURE_WEIGHT * size_likeness(measures, self.example_measures, self.mix)

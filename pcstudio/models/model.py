@@ -123,7 +123,7 @@ class Model:
     def corrected(self, answers: Answers, measures: np.ndarray, corrections: Sequence[Correction]) -> Answers:
         """The last part of `answer`: applies those of its corrections that these answers still lack."""
         for correction in corrections:
-            answers = blend(answers, correction.shares(answers.embeddings, measures))
+            answers = blend(answers, correction.scores(answers.embeddings, measures))
             if (off := np.isin(self.classes[: correction.outputs], self.card.switched_off)).any():
                 left = answers.probabilities @ ~off
                 probabilities = answers.probabilities * ~off / left[:, None]

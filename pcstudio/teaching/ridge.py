@@ -21,14 +21,15 @@ def fit_head(
     count, copies = embeddings.shape[:2]
     embeddings, measures = embeddings.reshape(count * copies, -1), measures.reshape(count * copies, COUNT)
     mean, spread = standardiser(embeddings)
-    head = TaughtHead(mean, spread, embeddings, measures, measure_mix(measures, size, up), np.empty((0, classes)))
+    exact = directions(embeddings, mean, spread)
     # Half precision halves the model's folder, and is applied first so that saving changes no answer.
-    head = replace(head, examples=directions(embeddings, mean, spread).astype(np.float16).astype(np.float32))
+    examples = exact.astype(np.float16).astype(np.float32)
+    head = TaughtHead(mean, spread, examples, measures, measure_mix(measures, size, up), np.empty((0, classes)))
 
     # A class with many examples holds each of them more loosely, so that it does not crowd out the rare ones.
     sizes = np.bincount(labels, minlength=classes)
     ridge = np.repeat(RIDGE * copies * sizes[labels] / sizes.mean(), copies)
-    likeness = head.likeness(embeddings, measures) + np.diag(ridge)
+    likeness = head.likeness(exact, measures) + np.diag(ridge)
     coefficients, left_out = solve(likeness, targets(labels, classes), copies)
     return replace(head, coefficients=coefficients), left_out
 

@@ -10,6 +10,7 @@ from pcstudio.geometry.examples import generate
 from pcstudio.geometry.measures import COUNT, UPRIGHT, measure
 from pcstudio.geometry.prepare import prepare
 from pcstudio.geometry.rotation import random_rotation, stand_upright
+from pcstudio.models.head import directions
 from pcstudio.monitor import Monitor
 from pcstudio.teaching.examples import Example, Features
 from pcstudio.teaching.fit import save_taught, teach, teach_examples
@@ -79,7 +80,8 @@ def test_left_out_scores_are_those_of_a_fit_without_the_example_and_its_copies()
     rng, labels = np.random.default_rng(0), np.arange(12) % 3
     embeddings, measures = (rng.normal(size=(12, 2, width)).astype(np.float32) for width in (8, COUNT))
     head, left_out = fit_head(embeddings, measures, labels, 3, True, True)
-    likeness = head.likeness(embeddings.reshape(24, -1), measures.reshape(24, -1)).astype(float)
+    looks = directions(embeddings.reshape(24, -1), head.mean, head.spread)
+    likeness = head.likeness(looks, measures.reshape(24, -1)).astype(float)
     weights = np.linalg.solve(likeness[2:, 2:] + 0.1 * np.eye(22), np.repeat(targets(labels, 3), 2, axis=0)[2:])
     np.testing.assert_allclose(left_out[0], likeness[0, 2:] @ weights, atol=1e-4)
 
