@@ -23,6 +23,7 @@ def split(
     smallest: int = 5,
     without: Without = "",
     use_labels: Flag = False,
+    like: Annotated[tuple[Path, ...], Parameter(negative=(), show_default=False)] = (),
     labelled: Path | None = None,
     reclassify: Flag = False,
     object_files: Annotated[bool | None, Parameter(show_default=False)] = None,
@@ -48,6 +49,9 @@ def split(
         From 1 to 9: how large a thing must be to count as an object.
     use_labels
         Take the objects and classes that the file's own fields mark, such as instance and label.
+    like
+        A labelled scan of a room, such as one written by --labelled. Another scan of that room takes over its objects
+        and classes, where they still stand. May be repeated.
     labelled
         Also write the whole scene, with each point's object and class, to this new .las, .laz or .ply file; with
         several scenes, to a file of this name in each subfolder.
@@ -66,7 +70,7 @@ def split(
     if all(file.is_file() and file.stat().st_size < LARGE_FILE for file in files):
         reuse_freed_memory()
     how: dict[str, Any] = {"up": up, "units": units, "separation": separation, "smallest": smallest, "device": device}
-    how |= {"without": names_in(without), "use_labels": use_labels}
+    how |= {"without": names_in(without), "use_labels": use_labels, "like": like}
     saving: dict[str, Any] = {"labelled": labelled, "object_files": object_files, "reclassify": reclassify}
     if len(files) > 1 or scheduler:
         from pcstudio.tasks.split_many import split_many
@@ -86,6 +90,9 @@ def split(
     direction = ", ".join(f"{value + 0:.3g}" for value in result.up.round(3))
     unit = "the unit is unknown (--units states it)" if result.unit == "unknown" else f"sizes are in {result.unit}"
     print(f"{files[0].name}: {_counted(result.counts)}", file=sys.stderr)
+    if like:
+        follows = f"Follows {' and '.join(result.follows)}" if result.follows else "No labelled scan shows this room"
+        print(follows, file=sys.stderr)
     print(f"Named by {result.model}; up is ({direction}); {unit}", file=sys.stderr)
     return 0
 

@@ -21,3 +21,8 @@ class Place:
     """The probability that it is one whole object, rather than a fragment or several."""
     votes: tuple[float, ...]
     """The log probability of each of INDOOR_CLASSES or OUTDOOR_CLASSES, judged from it and its surroundings."""
+
+    @property
+    def vouched_for(self) -> bool:
+        """A user or a file made the object. A split is never certain of its own."""
+        return self.whole == 1

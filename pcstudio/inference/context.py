@@ -16,6 +16,7 @@ from pcstudio.formats import read
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import Up
 from pcstudio.inference.replies import Direction
+from pcstudio.inference.requests import MOST_CHECKED_ROOMS
 from pcstudio.inference.source import Source, stamp_of
 from pcstudio.models.card import model_stamp
 from pcstudio.models.memory import release_freed_memory
@@ -77,7 +78,7 @@ class Caches:
         self.shapes = LruCache(256)
         # Kept apart, so that a large scene's many objects never push the scene or its analysis out.
         self.scenes, self.parts, self.of_scenes = LruCache(1), LruCache(64), LruCache(8)
-        self.others = LruCache(8)
+        self.checked_rooms, self.others = LruCache(2 * MOST_CHECKED_ROOMS), LruCache(8)
 
 
 class Context:
@@ -140,6 +141,10 @@ class Context:
     def of_scene(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
         """As `cached`, for what is slow to find in a scene."""
         return self._caches.of_scenes.get((_version(source), key), make)
+
+    def of_checked_room(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
+        """As `cached`, for the little that is kept of each room that the user has checked."""
+        return self._caches.checked_rooms.get((_version(source), key), make)
 
     def _read(self, source: Source, size: int) -> Cloud:
         if source.kind == "scenes":

@@ -231,6 +231,8 @@ class SceneOverlay(Message):
     up: np.ndarray
     boxes: np.ndarray | None = None
     """(count, 8, 3): the corners of each object's upright box, of which every second one is at its top."""
+    follows: str = ""
+    """In a preview, the checked scans whose objects it takes over."""
 
 
 class Parts(Message):
@@ -241,7 +243,9 @@ class Parts(Message):
     model: str
     """The shipped one that names this kind of scene's objects."""
     labels: list[str]
-    """The file's own for each record, where it marks the objects itself."""
+    """For each record: the file's own or a checked scan's, if any."""
+    follows: str
+    """The names of those scans."""
 
 
 class CutOut(Message):

@@ -221,11 +221,25 @@ class SceneRequest(Request[R], module="scenes", threaded=True):
     source: Source
 
 
+MOST_CHECKED_ROOMS = 30
+
+
+class CheckedScene(Message):
+    """A split room in which the user has labelled or discarded objects. Another scan of it takes those over."""
+
+    source: Source
+    up: Vector
+    labels: dict[str, str]
+    """By record; empty where the user has given none."""
+    discarded: list[str]
+
+
 class PreviewSplit(SceneRequest[replies.SceneOverlay]):
     """What a split would make of the `drawn` points: their indices or, for a mesh, their places."""
 
     up: SignedAxis | None
     controls: Controls
+    checked: list[CheckedScene]
     drawn: np.ndarray
 
 
@@ -235,6 +249,7 @@ class SplitIntoParts(SceneRequest[replies.Parts]):
     up: SignedAxis | None
     controls: Controls | None
     """None takes the objects that the file marks itself."""
+    checked: list[CheckedScene]
     folder: str
     old: list[str]
 

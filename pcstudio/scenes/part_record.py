@@ -28,16 +28,17 @@ def save_part(folder: Path, scene: Scene, indices: np.ndarray, up: np.ndarray, p
 
 def load_part(path: Path, scene: Scene) -> Cloud:
     """The part as a model reads it: in lengths, and with its place in the room."""
-    indices, place = _read(path, scene)
+    indices, place = read_placed_part(path, scene)
     return scene.part(indices, in_lengths=True, place=place)
 
 
 def read_part(path: Path, scene: Scene) -> np.ndarray:
     """The indices of the part's points. Raises ReadError if the record is lost or the scene has changed."""
-    return _read(path, scene)[0]
+    return read_placed_part(path, scene)[0]
 
 
-def _read(path: Path, scene: Scene) -> tuple[np.ndarray, Place | None]:
+def read_placed_part(path: Path, scene: Scene) -> tuple[np.ndarray, Place | None]:
+    """The same, with its place in the scene."""
     try:
         with library_errors("an object of a scene"), np.load(path) as stored:
             version, mark, indices = int(stored["version"]), stored["scene"], stored["indices"]

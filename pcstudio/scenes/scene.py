@@ -23,6 +23,13 @@ class Part(NamedTuple):
     """None on a tabletop."""
 
 
+class LabelledPart(NamedTuple):
+    """An object, with the label that its file or another scan gives it, if any."""
+
+    part: Part
+    label: str = ""
+
+
 @dataclass(frozen=True)
 class Scene:
     """A file's cloud or mesh, in the forms that splitting and exporting need."""

@@ -131,6 +131,13 @@ class Analysis:
         return Place(self.layout.metres, lift, float(whole), tuple(np.log(votes).tolist()))
 
 
+def layout_of(points: np.ndarray, up: Up | None, metres: float | None) -> Layout:
+    """The first step of `analyse`."""
+    if len(points) < LEAST_POINTS:
+        raise ShapeError(f"{len(points)} points are too few for a scene; splitting needs at least {LEAST_POINTS}")
+    return find_layout(points, None if up is None else up_vector(up), metres)
+
+
 def analyse(
     points: np.ndarray,
     up: Up | None = None,
@@ -139,9 +146,7 @@ def analyse(
     device: str = "auto",
 ) -> Analysis:
     """`points` are finite and in one unit of length, of `metres` metres. That and `up` are found if not given."""
-    if len(points) < LEAST_POINTS:
-        raise ShapeError(f"{len(points)} points are too few for a scene; splitting needs at least {LEAST_POINTS}")
-    layout = find_layout(points, None if up is None else up_vector(up), metres)
+    layout = layout_of(points, up, metres)
     occupied = [standing for standing in layout.storeys if len(standing.points) > NEIGHBOURS]
     return Analysis(
         layout, [_analyse_storey(standing, layout.metres is not None, colors, device) for standing in occupied]

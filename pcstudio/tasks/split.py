@@ -23,13 +23,14 @@ from pcstudio.monitor import Monitor
 from pcstudio.scenes import export
 from pcstudio.scenes.controls import USUAL, Controls
 from pcstudio.scenes.inventory import Inventory
-from pcstudio.scenes.marked import marked_in
+from pcstudio.scenes.marked import marked_in, marked_parts
 from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
+from pcstudio.scenes.rescan import Checked, as_rescan, checked_storeys, labelled_parts
 from pcstudio.scenes.scene import Part, Scene
 from pcstudio.scenes.split import SceneAnalysis, analyse_scene
 from pcstudio.scenes.split_scene import SceneObject, SplitScene
 from pcstudio.settings.names import DEFAULT_MODEL, OUTDOOR_MODEL, ROOM_MODEL, SHIPPED_MODELS, Unit
-from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, load_cloud
+from pcstudio.tasks.inputs import CloudInput, ModelInput, as_model, find_inputs, load_cloud
 from pcstudio.tasks.progress import ShowProgress, monitoring
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 class Split:
     """A scene that has been split."""
 
-    def __init__(self, whole: SplitScene, model: str) -> None:
+    def __init__(self, whole: SplitScene, model: str, follows: Sequence[str] = ()) -> None:
         self.whole = whole
         self.objects = list(whole.objects)
         """The largest first, each with its `number`, `label`, `confidence`, `unsure` and `indices`."""
@@ -49,6 +50,8 @@ class Split:
         """Of the objects' sizes: "m" if the scene states a unit, else the one that a room shows, else "unknown"."""
         self.model = model
         """The name of the model that named the objects."""
+        self.follows = list(follows)
+        """The names of the scans in `like` that show the same room, and whose objects it has taken over."""
         self.counts = whole.counts()
         """The number of objects of each class, the commonest first."""
         self.storeys = [whole.storey_of(one) for one in self.objects]
@@ -107,6 +110,7 @@ def split(
     smallest: int = USUAL,
     without: Iterable[str] = (),
     use_labels: bool = False,
+    like: CloudInput | Iterable[CloudInput] = (),
     device: str = "auto",
     progress: ShowProgress = True,
 ) -> Split:
@@ -115,10 +119,11 @@ def split(
     Without `model`, `indoor` names those of rooms, `outdoor` those outdoors and `moment` all others. From 1 to 9,
     `separation` is how readily touching things are parted, and `smallest` how large an object must be. The classes in
     `without` are never answered. `use_labels` takes the objects and classes that the file's own fields mark.
+    `like` holds labelled scans of rooms: another scan of one takes over those of its objects that still stand there.
     """
-    splitter = Splitter(model, up, units, Controls(separation, smallest), device, without, use_labels)
     with monitoring(progress) as monitor:
-        return splitter.split(scene, monitor)
+        controls, checked = Controls(separation, smallest), find_inputs(like, monitor)
+        return Splitter(model, up, units, controls, device, without, use_labels, checked).split(scene, monitor)
 
 
 def model_for(analysis: SceneAnalysis) -> str:
@@ -147,6 +152,7 @@ class Splitter:
         device: str,
         without: Iterable[str] = (),
         use_labels: bool = False,
+        like: Sequence[CloudInput] = (),
     ) -> None:
         if up is not None:
             up_vector(up)
@@ -164,23 +170,41 @@ class Splitter:
             cards = map(read_card, SHIPPED_MODELS) if model is None else [card]
             if unknown := off.difference(*(one.classes for one in cards)):
                 raise UsageError(f"{min(unknown)!r} cannot be switched off, since it is no class of the model")
+        if like and use_labels:
+            raise UsageError("a scene takes either its own labels or another scan's, so give only one of those options")
+        self._checked = [storey for source in like for storey in _checked(source, up, units)]
 
     def split(self, source: CloudInput, monitor: Monitor, border: Cloud | None = None) -> Split:
         """`border` holds the nearest points of the tiles that adjoin this one."""
-        scene = Scene(load_cloud(source, self._units), None if self._use_labels else border)
-        path = Path(source) if isinstance(source, str | os.PathLike) else Path()
+        scene, path = Scene(load_cloud(source, self._units), None if self._use_labels else border), _path_of(source)
         marked = marked_in(scene, path) if self._use_labels else []
         outdoors = True if border and self._outdoors is None else self._outdoors
         with ThreadPoolExecutor(1) as pool:  # torch loads while the scene is split
             pool.submit(import_module, "pcstudio.models.folder")
             analysis = analyse_scene(scene, self._up, outdoors, monitor, self._device)
         classifier = self._loaded(self._model or model_for(analysis))
-        parts = [analysis.part(one.indices) for one in marked] or analysis.parts(self._controls)
-        objects = _classified(classifier, scene, parts, analysis.up, monitor)
-        for at, one in enumerate(marked):
+        rescan = as_rescan(analysis, self._checked)
+        parts = marked_parts(analysis, marked) or labelled_parts(analysis, self._controls, rescan)
+        objects = _classified(classifier, scene, [one.part for one in parts], analysis.up, monitor)
+        for at, one in enumerate(parts):
             if one.label:
                 objects[at] = replace(objects[at], label=one.label, confidence=None, unsure=False)
-        return Split(SplitScene(path, scene, analysis, objects), classifier.card.name)
+        return Split(SplitScene(path, scene, analysis, objects), classifier.card.name, rescan.follows if rescan else ())
+
+
+def _path_of(source: CloudInput) -> Path:
+    return Path(source) if isinstance(source, str | os.PathLike) else Path()
+
+
+def _checked(source: CloudInput, up: Up | None, units: Unit | None) -> list[Checked]:
+    """What the file puts in no object is none. Beside objects with a class, one with none says nothing."""
+    scene = Scene(load_cloud(source, units))
+    marked, name = marked_in(scene, _path_of(source)), scene.original.name or "the labelled cloud"
+    outside = np.ones(len(scene.points), bool)
+    outside[np.concatenate([one.indices for one in marked])] = False
+    if storeys := checked_storeys(name, scene, up, [one for one in marked if one.label] or marked, outside):
+        return storeys
+    raise UsageError(f"{name} does not look like a room, and only a room's objects carry over to another scan")
 
 
 def _without(model: "Model", classes: set[str]) -> "Model":

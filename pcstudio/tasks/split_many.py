@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from pcstudio.errors import PcstudioError, UsageError
+from pcstudio.formats import find_files
 from pcstudio.formats.output import atomic_write, move_into_place, named_write_errors
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import Up, up_vector
@@ -24,7 +25,7 @@ from pcstudio.scenes.controls import USUAL, Controls
 from pcstudio.scenes.inventory import Inventory, Measured
 from pcstudio.scenes.outdoors.borders import adjoining, border_of, save_strip
 from pcstudio.settings.names import Unit
-from pcstudio.tasks.inputs import CloudInput, ModelInput, find_inputs, stored
+from pcstudio.tasks.inputs import CloudInput, ModelInput, PathLike, find_inputs, stored
 from pcstudio.tasks.progress import ShowProgress, monitoring
 from pcstudio.tasks.split import Splitter
 
@@ -54,6 +55,7 @@ class _Options:
     device: str
     without: tuple[str, ...]
     use_labels: bool
+    like: tuple[Path, ...]
     labelled: str | None
     object_files: bool | None
     reclassify: bool
@@ -89,6 +91,7 @@ def split_many(
     smallest: int = USUAL,
     without: Iterable[str] = (),
     use_labels: bool = False,
+    like: PathLike | Iterable[PathLike] = (),
     labelled: str | Path | None = None,
     object_files: bool | None = None,
     reclassify: bool = False,
@@ -109,7 +112,11 @@ def split_many(
         saving = Path(labelled).name if labelled else None, object_files, reclassify
         off = (without,) if isinstance(without, str) else tuple(sorted(without))
         controls = Controls(separation, smallest)
-        options = _Options(next(iter(models), None), vector, units, controls, device, off, use_labels, *saving)
+        checked = tuple(
+            file.absolute() for file in find_files([like] if isinstance(like, str | os.PathLike) else like)[0]
+        )
+        chosen = next(iter(models), None)
+        options = _Options(chosen, vector, units, controls, device, off, use_labels, checked, *saving)
         _splitter.cache_clear()
         _splitter(options)
         pieces = _plan(find_inputs(scenes, monitor), out, options)
@@ -126,7 +133,8 @@ def split_many(
 def _plan(sources: Sequence[Path | Cloud | np.ndarray], out: Path, options: _Options) -> list[_Piece]:
     """The work folder is named after the files and the options, so that only the same call finds it again."""
     files = [source.absolute() if isinstance(source, Path) else None for source in sources]
-    stamps = [(file, (status := file.stat()).st_size, status.st_mtime_ns) for file in files if file and file.exists()]
+    read = [file for file in (*files, *options.like) if file and file.exists()]
+    stamps = [(file, (status := file.stat()).st_size, status.st_mtime_ns) for file in read]
     call = (
         stamps,
         replace(options, model=options.model and model_stamp(options.model), device=""),
@@ -180,8 +188,9 @@ def _each(mapper: Mapper, work: Callable[[_Piece], Any], pieces: list[_Piece], s
 
 @lru_cache(maxsize=1)
 def _splitter(options: _Options) -> Splitter:
+    labels = options.use_labels, options.like
     return Splitter(
-        options.model, options.up, options.units, options.controls, options.device, options.without, options.use_labels
+        options.model, options.up, options.units, options.controls, options.device, options.without, *labels
     )
 
 

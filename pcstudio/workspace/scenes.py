@@ -1,6 +1,7 @@
 """A scene's objects as rows under it, and changes to them as undo steps."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,8 +9,11 @@ from pathlib import Path
 from typing import Final
 
 from pcstudio.formats.label_fields import LabelFields, label_fields
+from pcstudio.geometry.place import INDOOR_CLASSES
 from pcstudio.inference.replies import Direction, Row, Vector
+from pcstudio.inference.requests import MOST_CHECKED_ROOMS, CheckedScene
 from pcstudio.inference.source import Source
+from pcstudio.models.card import read_card
 from pcstudio.settings.names import DEFAULT_MODEL
 from pcstudio.workspace.collection import DISCARDED, MOST_DISCARDED
 from pcstudio.workspace.objects import Entry
@@ -86,6 +90,26 @@ def discarded_rows(workspace: Workspace) -> list[Row]:
                 source, model = replace(source, unit=workspace.unit or unit), workspace.picked or model or DEFAULT_MODEL
                 rows.append(Row(name, source, tuple(up), model=model, without=workspace.without))
     return rows[-MOST_DISCARDED:]
+
+
+def checked_rooms(workspace: Workspace, besides: str) -> list[CheckedScene]:
+    """The latest of the other split rooms in which the user has labelled or discarded something."""
+    discarded: dict[str, list[str]] = defaultdict(list)
+    for name, about in workspace.settings_under(DISCARDED).items():
+        if about:
+            discarded[about[0]].append(str(records_folder(workspace) / name))
+    checked = {entry.parent for entry in workspace.entries.values() if entry.label} | discarded.keys()
+    rooms = []
+    for id in sorted((checked - {besides}) & workspace.entries.keys(), key=lambda id: workspace.entries[id].position):
+        if (parts := parts_of(workspace, id)) and _in_room(parts[0]):
+            labels = {part.source.item: part.label for part in parts}
+            gone = [record for record in discarded.get(id, ()) if record not in labels]
+            rooms.append(CheckedScene(workspace.row(id).source, up_of(parts[0]), labels, gone))
+    return rooms[-MOST_CHECKED_ROOMS:]
+
+
+def _in_room(part: Entry) -> bool:
+    return read_card(part.model or DEFAULT_MODEL).architecture.place_classes == INDOOR_CLASSES
 
 
 def replace_parts(

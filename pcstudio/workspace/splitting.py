@@ -32,6 +32,8 @@ class SceneEditor:
         self._session, self._client, self._workspace = session, session.client, session.workspace
         self.progressed: Signal[[int, int]] = Signal()
         """Of a preview or a split."""
+        self.follows_checked = True
+        """Whether another scan of a room that the user has checked takes over its objects."""
         self._opened: set[str] = set()
         session.opened.connect(self._note_opened)
         session.workspace.answered.connect(self._open_exports)
@@ -46,7 +48,7 @@ class SceneEditor:
         failed: Failed,
     ) -> None:
         """What a split would make of the points on screen."""
-        request = requests.PreviewSplit(self._anew(shown.id), up, controls, _drawn(shown))
+        request = requests.PreviewSplit(self._anew(shown.id), up, controls, self._checked(shown.id), _drawn(shown))
         self._client.send(request, done, failed, on_progress=self.progressed.emit, latest=True)
 
     def split(
@@ -71,15 +73,17 @@ class SceneEditor:
             labels, new = {part.source.item: part.label for part in old}, []
             for number, (record, before) in enumerate(parts.records.items(), 1):
                 new.append(scenes.new_part(scene, record, number, parts.up, parts.model, source.unit))
-                new[-1].label = labels.get(before) or (parts.labels[number - 1] if parts.labels else "")
+                new[-1].label = labels.get(before) or parts.labels[number - 1]
             scenes.replace_parts(workspace, "Split into objects", scenes.parts_of(workspace, id), new)
+            if parts.follows and (carried := sum(map(bool, parts.labels))):
+                self._session.told.emit(f"{scene.name} took over {counted(carried, 'label')} from {parts.follows}.")
             done()
 
         folder, records = str(scenes.records_folder(workspace)), [part.source.item for part in old if part.label]
         if not beside:
             self.abandon()
         self._client.send(
-            requests.SplitIntoParts(source, up, controls, folder, records),
+            requests.SplitIntoParts(source, up, controls, self._checked(id), folder, records),
             add,
             failed,
             on_progress=self.progressed.emit,
@@ -223,6 +227,9 @@ class SceneEditor:
         unsplit = (id for id in read if workspace.is_scene(id) and not workspace.has_children(id))
         if ours := [id for id in unsplit if (fields := scenes.own_labels(workspace.entries[id])) and fields.unsure]:
             self.split_all(ours, workspace.up, None)
+
+    def _checked(self, id: str) -> list[requests.CheckedScene]:
+        return scenes.checked_rooms(self._workspace, id) if self.follows_checked else []
 
     def _anew(self, id: str) -> Source:
         """In the unit that is picked now, whichever it was last split in."""

@@ -1,7 +1,7 @@
 """The strip under the viewport while a scene is being split: three controls, and the result as they move."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSlider
+from PySide6.QtWidgets import QCheckBox, QFrame, QSlider
 
 from pcstudio.gui.scenes.picture import paint_preview
 from pcstudio.gui.studio import Studio
@@ -35,6 +35,9 @@ class Preview(QFrame):
         self.up.activated.connect(self._start_over)
         self.separation = self._slider("Separation", "Further right, touching things are parted more readily")
         self.smallest = self._slider("Smallest object", "Further right, small things are left out")
+        self.follow = QCheckBox("Follow")
+        self.follow.setToolTip("Take over the objects and labels of the scan of this room that you have checked")
+        self.follow.clicked.connect(self._set_following)
         self.status = ElidedLabel()
         self.accept_button = button("Add objects", callback=self.accept, role="primary")
         controls = row(label("Up"), self.up, spacing=7)
@@ -42,7 +45,7 @@ class Preview(QFrame):
             controls.addSpacing(8)
             controls.addWidget(label(control.accessibleName()))
             controls.addWidget(control, 1)
-        outcome = row(self.status, button("Cancel", callback=self.end), self.accept_button)
+        outcome = row(self.status, self.follow, button("Cancel", callback=self.end), self.accept_button)
         outcome.setStretchFactor(self.status, 1)
         self.setProperty("role", "bottom-strip")
         self.setLayout(layout := column(controls, outcome, spacing=7))
@@ -61,6 +64,9 @@ class Preview(QFrame):
         workspace.select(together, scene)
         self.scene, self._together = scene, together
         self.up.setCurrentIndex(max(self.up.findData(workspace.up), 0))
+        self._editor.follows_checked = True
+        self.follow.setChecked(True)
+        self.follow.hide()
         self.show()
         self.setFocus()
         self.toggled.emit()
@@ -94,6 +100,10 @@ class Preview(QFrame):
     def _follow_selection(self) -> None:
         if self._studio.workspace.current != self.scene:
             self.end()
+
+    def _set_following(self, following: bool) -> None:
+        self._editor.follows_checked = following
+        self._ask()
 
     def _start_over(self) -> None:
         self._wait(_LOOKING)
@@ -132,12 +142,16 @@ class Preview(QFrame):
         self.smallest.setEnabled(True)
         self.accept_button.setEnabled(count > 0)
         self.accept_button.setText(f"Add {counted(count, 'object')}" if count else "Add objects")
+        if overlay.follows:
+            self.follow.show()
         if self._together[1:]:
             self.accept_button.setEnabled(True)
             self.accept_button.setText(f"Split {len(self._together)} scenes")
             self._tell(f"{counted(count, 'object')} in this one. These settings hold for all.", "muted")
         elif not count:
             self._tell("No objects found. Try another up axis, or smaller objects.", "warning")
+        elif overlay.follows:
+            self._tell(f"The same room as {overlay.follows}, whose corrections carry over.", "muted")
         elif self._studio.workspace.has_children(self.scene or ""):
             self._tell("These replace the scene's present objects.", "muted")
         else:

@@ -13,16 +13,18 @@ from pcstudio.errors import ReadError, UsageError
 from pcstudio.geometry.rotation import Up, stand_upright, up_vector
 from pcstudio.inference import replies, requests
 from pcstudio.inference.context import Context
+from pcstudio.inference.handlers.rescans import rescan_of
 from pcstudio.inference.source import Source
 from pcstudio.scenes import export
 from pcstudio.scenes.boxes import upright_box
 from pcstudio.scenes.class_ids import CLASS_IDS
 from pcstudio.scenes.controls import Controls
 from pcstudio.scenes.inventory import Inventory
-from pcstudio.scenes.marked import marked_in
+from pcstudio.scenes.marked import marked_in, marked_parts
 from pcstudio.scenes.mending import cut_out
 from pcstudio.scenes.outdoors.analysis import OutdoorAnalysis
 from pcstudio.scenes.part_record import read_part, save_part
+from pcstudio.scenes.rescan import Rescan, labelled_parts
 from pcstudio.scenes.reshaping import reshape
 from pcstudio.scenes.scene import Scene
 from pcstudio.scenes.split import SceneAnalysis, analyse_scene
@@ -40,14 +42,23 @@ CUTAWAY = 0.6
 @requests.PreviewSplit.handler
 def _preview(request: requests.PreviewSplit, context: Context) -> replies.SceneOverlay:
     analysis = _analysis(context, request.source, request.up, request.controls)
-    return _overlay(context, request.source, analysis.instances(request.controls), analysis, request.drawn)
+    if rescan := rescan_of(context, request.source, analysis, request.checked):
+        parts = rescan.parts(analysis, request.controls)
+        instances = _instances(context.scene(request.source), [one.part.indices for one in parts])
+    else:
+        instances = analysis.instances(request.controls)
+    return replace(_overlay(context, request.source, instances, analysis, request.drawn), follows=_follows(rescan))
 
 
 @requests.SplitIntoParts.handler
 def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
     scene, analysis = context.scene(request.source), _analysis(context, request.source, request.up, request.controls)
-    marked = [] if request.controls else marked_in(scene, Path(request.source.path))
-    parts = analysis.parts(request.controls) if request.controls else [analysis.part(one.indices) for one in marked]
+    rescan = rescan_of(context, request.source, analysis, request.checked) if request.controls else None
+    if request.controls:
+        labelled = labelled_parts(analysis, request.controls, rescan)
+    else:
+        labelled = marked_parts(analysis, marked_in(scene, Path(request.source.path)))
+    parts, labels = [one.part for one in labelled], [one.label for one in labelled]
     instances, before = _instances(scene, [part.indices for part in parts]), {}
     for record in request.old:
         with suppress(ReadError):
@@ -60,7 +71,7 @@ def _split(request: requests.SplitIntoParts, context: Context) -> replies.Parts:
     for number, (indices, place) in enumerate(context.monitor.track("Saving objects", parts), 1):
         record = str(save_part(Path(request.folder), scene, indices, analysis.up, place))
         known[record], records[record] = np.sort(indices).astype(np.uint32), before.get(number, "")
-    return replies.Parts(tuple(analysis.up.tolist()), records, model_for(analysis), [one.label for one in marked])
+    return replies.Parts(tuple(analysis.up.tolist()), records, model_for(analysis), labels, _follows(rescan))
 
 
 @requests.OverlayParts.handler
@@ -136,6 +147,10 @@ def _wholes(request: requests.ExportScenes, context: Context) -> Iterator[SplitS
         yield SplitScene(
             path, context.scene(scene.source), _analysis(context, scene.source, np.array(scene.up)), found, name
         )
+
+
+def _follows(rescan: Rescan | None) -> str:
+    return " and ".join(rescan.follows) if rescan else ""
 
 
 def _instances(scene: Scene, parts: list[np.ndarray]) -> np.ndarray:

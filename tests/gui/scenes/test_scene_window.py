@@ -16,6 +16,7 @@ from pcstudio.scenes.controls import Controls
 from pcstudio.settings.names import NOT_AN_OBJECT
 from pcstudio.workspace.scenes import parts_of
 from synthetic import fixed_scenes
+from synthetic.solids import turned
 
 ROOM = fixed_scenes.dining_room()
 
@@ -187,6 +188,37 @@ def test_a_room_shows_its_structure_and_is_named_by_indoor_until_a_model_is_pick
     assert {name for name, _ in workspace.result(part.id).top} - set(read_card("indoor").classes)
 
 
+def test_a_second_scan_takes_over_a_checked_room_s_objects(studio, tools, scene, split, drop, wait, tmp_path):
+    workspace, preview = studio.workspace, tools.preview
+    table, bin_ = (next(one for one in tools.parts if workspace.result(one.id).label == x) for x in ("table", "bin"))
+    chairs = [one.id for one in tools.parts if workspace.result(one.id).label == "chair"]
+    workspace.set_labels({table.id: "<i>mine"})
+    workspace.select([bin_.id])
+    tools.editor.discard()
+    workspace.select(chairs[:2], chairs[0])
+    tools.editor.merge()
+    wait(lambda: len(workspace.children(scene)) == 5)
+
+    write_ply(again := tmp_path / "again.ply", Cloud(turned(fixed_scenes.dining_room(30_000).points, 2) + 7))
+    [second] = drop(studio, again)
+    studio.split_requested.emit()
+    wait(lambda: preview.count)
+    assert preview.count == 5 and preview.follow.isVisible() and "room.ply" in preview.status.text()
+    for count in (7, 5):
+        preview.follow.click()
+        wait(lambda count=count: preview.count == count)
+    preview.accept_button.click()
+    settle(studio, tools, second, wait)
+    assert sorted(part.label for part in tools.parts) == ["", "", "", "", "<i>mine"]
+    assert "1 label from room.ply" in studio.notices.texts[-1]
+
+    workspace.set_labels({table.id: "lost"})
+    (tmp_path / "room.ply").unlink()
+    studio.split_requested.emit()
+    wait(lambda: preview.count)
+    assert preview.count == 7 and not preview.follow.isVisible()
+
+
 def test_corrections_and_a_discard_carry_over_to_a_second_scan(studio, tools, scene, split, drop, wait, tmp_path):
     workspace, teaching = studio.workspace, studio.window.teach_bar.teaching
     before = {part.number: workspace.result(part.id).label for part in tools.parts}
@@ -200,6 +232,7 @@ def test_corrections_and_a_discard_carry_over_to_a_second_scan(studio, tools, sc
     write_ply(again := tmp_path / "again.ply", Cloud(ROOM.points + np.array([5, 0, 0])))
     [second] = drop(studio, again)
     export_at_once = partial(tools.editor.export, [second], "inventory", tmp_path / "again.csv")
+    tools.editor.follows_checked = False
     tools.editor.split(second, None, Controls(), export_at_once, pytest.fail)
     wait((tmp_path / "again.csv").exists)
     expected = before | {renamed.number: "<i>mine", scrap.number: NOT_AN_OBJECT}
