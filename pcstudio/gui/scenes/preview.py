@@ -35,7 +35,7 @@ class Preview(QFrame):
         self.up.activated.connect(self._start_over)
         self.separation = self._slider("Separation", "Further right, touching things are parted more readily")
         self.smallest = self._slider("Smallest object", "Further right, small things are left out")
-        self.follow = QCheckBox("Follow")
+        self.follow = QCheckBox("Carry corrections over")
         self.follow.setToolTip("Take over the objects and labels of the scan of this room that you have checked")
         self.follow.clicked.connect(self._set_following)
         self.status = ElidedLabel()
@@ -151,7 +151,7 @@ class Preview(QFrame):
         elif not count:
             self._tell("No objects found. Try another up axis, or smaller objects.", "warning")
         elif overlay.follows:
-            self._tell(f"The same room as {overlay.follows}, whose corrections carry over.", "muted")
+            self._tell(f"Same room as {overlay.follows}", "muted")
         elif self._studio.workspace.has_children(self.scene or ""):
             self._tell("These replace the scene's present objects.", "muted")
         else:
