@@ -75,7 +75,8 @@ class SceneEditor:
                 new.append(scenes.new_part(scene, record, number, parts.up, parts.model, source.unit))
                 new[-1].label = labels.get(before) or parts.labels[number - 1]
             scenes.replace_parts(workspace, "Split into objects", scenes.parts_of(workspace, id), new)
-            if parts.follows and (carried := sum(map(bool, parts.labels))):
+            carried = sum(bool(label) and part.label == label for part, label in zip(new, parts.labels, strict=True))
+            if parts.follows and carried:
                 self._session.told.emit(f"{scene.name} took over {counted(carried, 'label')} from {parts.follows}.")
             done()
 
