@@ -7,6 +7,7 @@ The folder holds ScanNet scans as PLY, in metres with z up, with each point's `i
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from benchmarks.scene_scoring import overlap_table
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.models.model import Model
 from pcstudio.scenes import looks_like_scene
+from synthetic.solids import turned
 
 NYU40 = {3: "cabinet", 4: "bed", 5: "chair", 6: "sofa", 7: "table", 8: "door", 10: "shelf", 14: "desk", 15: "shelf"}
 NYU40 |= {16: "curtain", 17: "cabinet", 24: "refrigerator", 25: "monitor", 28: "curtain", 32: "night_stand"}
@@ -23,6 +25,8 @@ NYU40 |= {33: "toilet", 34: "sink", 35: "lamp", 36: "bathtub"}
 STRUCTURE = {1: "wall", 2: "floor", 22: "ceiling"}
 FURNITURE = {"bed", "cabinet", "chair", "desk", "night_stand", "refrigerator", "shelf", "sofa", "table", "toilet"}
 LEAST_POINTS = 128
+HEADINGS = (0.7, 1.9, 3.3, 4.4, 5.6)
+"""In radians. A turned room is thinned on another grid, and so cut into other patches."""
 
 
 def true_objects(room: Cloud) -> dict[int, str]:
@@ -70,5 +74,10 @@ def split_scores(rooms: list[Cloud]) -> Iterator[tuple[str, float]]:
 
 if __name__ == "__main__":
     scans = [pcstudio.read(path) for path in sorted(Path(sys.argv[1]).glob("*.ply"))]
-    for what, share in (*cut_out_scores(scans, pcstudio.load_model("indoor")), *split_scores(scans)):
-        print(f"{share:6.1%}  {what}")
+    turns = [replace(scan, points=turned(scan.points, heading)) for scan in scans for heading in HEADINGS]
+    for title, scores in {
+        "Cut out": cut_out_scores(scans, pcstudio.load_model("indoor")),
+        "Split as stored": split_scores(scans),
+        f"Split at {len(HEADINGS)} other headings": split_scores(turns),
+    }.items():
+        print(title, *(f"{share:6.1%}  {what}" for what, share in scores), sep="\n", flush=True)
