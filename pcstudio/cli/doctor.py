@@ -3,7 +3,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 from pcstudio.cli.options import Device, Flag
 from pcstudio.errors import PcstudioError
@@ -24,7 +24,7 @@ def doctor(*, gpu: Flag = False, device: Device = "auto") -> int:
         Instead, compare each model's answers and gradients on the GPU with the CPU's, and print the speed-ups.
     """
     print(f"Python {platform.python_version()} on {platform.platform()}")
-    print(", ".join(f"{name} {version(name)}" for name in PACKAGES))
+    print(", ".join(f"{name} {_version(name)}" for name in PACKAGES))
     if gpu:
         return _compare_gpu(device)
     print(f"Data: {data_folder()}\nCache: {cache_folder()}")
@@ -41,6 +41,13 @@ def doctor(*, gpu: Flag = False, device: Device = "auto") -> int:
             print(f"{title}: FAILED. {error}", flush=True)
             failed = True
     return int(failed)
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return "not installed"
 
 
 def _device(name: str) -> str:

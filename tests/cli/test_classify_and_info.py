@@ -93,9 +93,11 @@ def test_help_names_every_command_and_loads_nothing_heavy():
 
 
 @pytest.mark.window
-def test_doctor(capsys):
+def test_doctor(capsys, monkeypatch):
+    monkeypatch.setattr("pcstudio.cli.doctor.PACKAGES", ("torch", "no-such-package"))
     assert run(["doctor"]) == 0
-    assert "as they should" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "as they should" in printed and "no-such-package not installed" in printed
 
 
 def test_public_meshes_and_a_scanned_mug(call, shared):
