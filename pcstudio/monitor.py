@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pcstudio.settings.base import legible
 from pcstudio.settings.events import Event, Note, Progress
 
 HaltRequest = Literal["pause", "stop", "cancel"]
 """`stop` ends a training early and keeps its best model."""
-T = TypeVar("T")
 REPORT_SECONDS = 0.25
 
 
@@ -43,7 +42,7 @@ class Monitor:
         if (request := self.request()) and request != "stop":
             raise Halted(request)
 
-    def track(self, stage: str, items: Sequence[T]) -> Iterator[T]:
+    def track[T](self, stage: str, items: Sequence[T]) -> Iterator[T]:
         """The items, with progress reported and requests heard a few times a second."""
         due = 0.0
         for done, item in enumerate(items):

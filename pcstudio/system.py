@@ -55,7 +55,7 @@ def cuda_build() -> str | None:
     capability, driver = float(card[1]), int(card[2])
     # CUDA 13 dropped the cards before Turing, and CUDA 12.6 came before Blackwell.
     if capability >= 10 or (capability >= 7.5 and driver >= 580):
-        return "cu130"
+        return "cu132"
     return "cu126" if capability >= 5 and driver >= 525 else None
 
 

@@ -2,29 +2,25 @@
 
 import hashlib
 import os
-import platform
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 from typing import Any
 
-if sys.version_info < (3, 11):  # noqa: UP036 (runs before anything checks the version)
-    sys.exit(f"pcstudio needs Python 3.11 or newer; this is {platform.python_version()}")
-
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
-
-import tomllib  # noqa: E402
 
 from pcstudio.system import TORCH_INDEX, cuda_build, install_advice, missing_packages  # noqa: E402
 
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TORCH = "torch==2.13.0"
-"""The release that the tests run on. Where it has no build, any that pyproject.toml allows will do."""
+INTERPRETER = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = VENV / INTERPRETER
+VERSION = (ROOT / ".python-version").read_text().strip()
+"""The newest Python for which every dependency has a build."""
 
 
 def set_up(for_tests: bool) -> None:
@@ -34,20 +30,41 @@ def set_up(for_tests: bool) -> None:
         _install_system(packages)
 
     stamp = VENV / ("installed-dev" if for_tests else "installed")
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT) + VERSION.encode()).hexdigest()
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print("Installing into .venv; the first time takes a few minutes.", file=sys.stderr)
-    if not PYTHON.exists() or not _pip("--version", quiet=True):
-        try:
-            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-        except (subprocess.CalledProcessError, SystemExit):
-            _install_system(["python3-venv"])
-            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not (_is_wanted(PYTHON) and _pip("--version", quiet=True)):
+        _make_venv()
     has_torch = _pip("show", "torch", quiet=True) or _install_torch()
     if not (has_torch and _pip("install", "--editable", ".[dev]" if for_tests else ".")):
         sys.exit("The installation failed; pip's messages above say why. docs/platforms.md lists what can install it.")
     stamp.write_text(wanted)
+
+
+def _is_wanted(python: Path) -> bool:
+    check = f"import sysconfig; raise SystemExit(sysconfig.get_python_version() != {VERSION!r})"
+    return python.exists() and subprocess.call([python, "-c", check]) == 0
+
+
+def _make_venv() -> None:
+    """Under another Python, uv finds the wanted one or downloads it."""
+    if _is_wanted(Path(sys.executable)):
+        _own_venv(VENV)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        _own_venv(Path(folder))
+        steps = [["pip", "install", "--quiet", "uv"], ["uv", "venv", "--clear", "--seed", "--python", VERSION, VENV]]
+        if any(subprocess.call([Path(folder, INTERPRETER), "-m", *step], stdout=sys.stderr) for step in steps):
+            sys.exit(f"Python {VERSION} could not be fetched. Install it, and run this again.")
+
+
+def _own_venv(folder: Path) -> None:
+    try:
+        venv.create(folder, clear=True, with_pip=True, symlinks=os.name != "nt")
+    except (subprocess.CalledProcessError, SystemExit):
+        _install_system(["python3-venv"])
+        venv.create(folder, clear=True, with_pip=True, symlinks=os.name != "nt")
 
 
 def _pip(*arguments: str, quiet: bool = False) -> bool:
@@ -57,15 +74,11 @@ def _pip(*arguments: str, quiet: bool = False) -> bool:
 
 def _install_torch() -> bool:
     """PyPI's build carries gigabytes of CUDA on Linux, though not for older cards, and none on Windows."""
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    allowed = next(need for need in needs if need.startswith("torch>="))
-    build = cuda_build() or ("cpu" if sys.platform == "linux" else None)
-    if build:
+    if build := cuda_build() or ("cpu" if sys.platform == "linux" else None):
         print(f"Installing torch's {build} build.", file=sys.stderr)
-        if _pip("install", f"{TORCH}+{build}", quiet=True):  # From the user's own mirror.
+        if _pip("install", "torch", "--index-url", f"{TORCH_INDEX}/{build}"):
             return True
-    indexes = [("--index-url", f"{TORCH_INDEX}/{build}"), ()] if build else [()]
-    return any(_pip("install", wanted, *index) for index in indexes for wanted in (TORCH, allowed))
+    return _pip("install", "torch")
 
 
 def run(command: list[str | Path], **options: Any) -> int:

@@ -59,11 +59,9 @@ def _device(name: str) -> str:
         return f"{device_name(device)}; `pcstudio doctor --gpu` checks its results"
     found = [f"CPU, {torch.get_num_threads()} threads", why_no_gpu() if name == "auto" else ""]
     if name == "auto" and (build := cuda_build()):
-        wanted = f"torch=={torch.__version__.partition('+')[0]}+{build}"
-        install = shell_command(
-            [sys.executable, "-m", "pip", "install", wanted, "--index-url", f"{TORCH_INDEX}/{build}"]
-        )
-        found.append(f"To use the NVIDIA card, update its driver and install the build that suits it: {install}")
+        pip = shell_command([sys.executable, "-m", "pip"])
+        steps = f"`{pip} uninstall torch`, then `{pip} install torch --index-url {TORCH_INDEX}/{build}`"
+        found.append(f"To use the NVIDIA card, update its driver and take the build that suits it: {steps}")
     return ". ".join(filter(None, found))
 
 

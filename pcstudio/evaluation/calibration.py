@@ -132,5 +132,6 @@ def _direction(known: np.ndarray, outliers: np.ndarray) -> np.ndarray:
 
     both = np.vstack([known, outliers])
     both /= np.linalg.norm(both, axis=1, keepdims=True) + TINY
-    plane = LogisticRegression(C=0.3, class_weight="balanced").fit(both, np.arange(len(both)) >= len(known)).coef_[0]
+    regression = LogisticRegression(alpha=1 / 0.3, class_weight="balanced")
+    plane = regression.fit(both, np.arange(len(both)) >= len(known)).coef_[0]
     return (plane / (np.linalg.norm(plane) + TINY)).astype(np.float32)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 
@@ -73,8 +73,7 @@ def answer_objects(
     model: Model, objects: Objects, indices: np.ndarray, transform: TestTransform, monitor: Monitor, stage: str
 ) -> Iterator[tuple[list[int], Answers]]:
     """A few objects at a time, each time with their indices."""
-    pending = monitor.track(stage, indices.tolist())
-    while chunk := list(islice(pending, CHUNK)):
+    for chunk in batched(monitor.track(stage, indices.tolist()), CHUNK):
         if shapes := shapes_of(model, objects, np.array(chunk), transform):
             # A model that assumes its own up axis is given objects that have been stood along z.
             up: Axis | None = "z" if transform.use_up or model.card.up else None

@@ -11,7 +11,7 @@ from typing import Any
 
 from pcstudio.inference import protocol
 from pcstudio.inference.launch import launch, log_path
-from pcstudio.inference.messages import Call, Cancel, Priority, R, Report, Request
+from pcstudio.inference.messages import Call, Cancel, Priority, Report, Request
 from pcstudio.inference.process import Process
 from pcstudio.inference.requests import Preload
 
@@ -65,7 +65,7 @@ class Client:
         self._process = Process(child, self._receive)
         self.send(Preload())
 
-    def send(
+    def send[R](
         self,
         request: Request[R],
         on_done: Callable[[R], object] | None = None,

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from pcstudio.models.model import Model
     from pcstudio.scenes.scene import Scene
 
-T = TypeVar("T")
 
 _LARGE_FILE = 50 << 20
 
@@ -43,7 +42,7 @@ class LruCache:
         self._weight = 0
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, make: Callable[[], T], expected: int = 0) -> T:
+    def get[T](self, key: Hashable, make: Callable[[], T], expected: int = 0) -> T:
         """Room for the `expected` weight is made first, so that two huge values never meet in memory."""
         with self._lock:
             if key in self._values:
@@ -134,15 +133,15 @@ class Context:
         original = self.original(replace(source, kind="file", item=""))
         return self._caches.scenes.get(original, lambda: Scene(original))
 
-    def cached(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
+    def cached[T](self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, kept until the source's file changes or a few other things have been kept."""
         return self._caches.others.get((_version(source), key), make)
 
-    def of_scene(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
+    def of_scene[T](self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
         """As `cached`, for what is slow to find in a scene."""
         return self._caches.of_scenes.get((_version(source), key), make)
 
-    def of_checked_room(self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
+    def of_checked_room[T](self, source: Source, key: Hashable, make: Callable[[], T]) -> T:
         """As `cached`, for the little that is kept of each room that the user has checked."""
         return self._caches.checked_rooms.get((_version(source), key), make)
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, dataclass_transform
-
-R = TypeVar("R")
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 
 class Priority(IntEnum):
@@ -30,7 +28,7 @@ class Message:
         Message.registered[cls.__name__] = dataclass(eq=False, repr=False)(cls)
 
 
-class Request(Message, Generic[R]):
+class Request[R](Message):
     """A question whose reply is an R. It names the module of `handlers` that answers, which loads on first use."""
 
     module: ClassVar[str] = ""

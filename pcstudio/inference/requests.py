@@ -7,7 +7,7 @@ import numpy as np
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.region import Region
 from pcstudio.inference import replies
-from pcstudio.inference.messages import Message, R, Request
+from pcstudio.inference.messages import Message, Request
 from pcstudio.inference.replies import Direction, Facts, Result, Row, Vector
 from pcstudio.inference.source import Source
 from pcstudio.scenes.controls import Controls
@@ -62,7 +62,7 @@ class ExportCloud(Request[None], module="view", threaded=True):
     points: np.ndarray | None
 
 
-class Inspect(Request[R], module="inspect"):
+class Inspect[R](Request[R], module="inspect"):
     """A question about the object on screen. Points come back as lengths in the file's own frame, unturned."""
 
     row: Row
@@ -161,7 +161,7 @@ class WriteExamples(Request[replies.Copied], module="folders", threaded=True):
     axis: SignedAxis
 
 
-class Teach(Request[R], module="teach"):
+class Teach[R](Request[R], module="teach"):
     """A step of a teaching session. The process keeps the newest session's objects, so a refit sends only labels."""
 
     session: str
@@ -215,7 +215,7 @@ class SaveModel(Request[None], module="teach"):
     folder: str
 
 
-class SceneRequest(Request[R], module="scenes", threaded=True):
+class SceneRequest[R](Request[R], module="scenes", threaded=True):
     """Work on a scene. An object of it is named by the path of its record (`pcstudio.scenes.part_record`)."""
 
     source: Source
@@ -254,7 +254,7 @@ class SplitIntoParts(SceneRequest[replies.Parts]):
     old: list[str]
 
 
-class PartsRequest(SceneRequest[R]):
+class PartsRequest[R](SceneRequest[R]):
     """Work on these objects of a split scene."""
 
     records: list[str]

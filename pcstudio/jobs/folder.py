@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 import psutil
 from filelock import FileLock, Timeout
@@ -23,7 +23,6 @@ from pcstudio.system import PYTHON
 from pcstudio.training.job import TrainingJob
 
 Job = Annotated[TrainingJob | EvaluationJob | StudyJob, Field(discriminator="kind")]
-Result = TypeVar("Result", bound=BaseModel)
 _children: list[subprocess.Popen[bytes]] = []
 
 
@@ -83,7 +82,7 @@ class JobFolder:
             raise PcstudioError(f"{self.path} is not a run: it has no {JOB_FILE}")
         return _read(self.file, Job)
 
-    def result(self, kind: type[Result]) -> Result | None:
+    def result[Result: BaseModel](self, kind: type[Result]) -> Result | None:
         return _read(self.path / RESULT_FILE, kind) if (self.path / RESULT_FILE).is_file() else None
 
     def append(self, event: Event) -> None:

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,8 +14,6 @@ from pcstudio.models.device import ONE_GPU_CALLER, made_current
 from pcstudio.models.network import Batch, Network, NetworkOutput
 from pcstudio.models.parallel import parallel_imap, parallel_map
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Output = NetworkOutput[np.ndarray]
 
 GPU_BATCH = 32
@@ -28,7 +26,7 @@ def clouds_at_once(network: Network) -> int:
     return network.clouds_at_once * (torch.get_num_threads() if network.device.type == "cpu" else GPU_BATCH)
 
 
-def in_rounds(
+def in_rounds[Item, Result](
     network: Network, items: Sequence[Item], work: Callable[[Sequence[Item]], Result], slow: bool = False
 ) -> Iterator[Result]:
     """`work` on runs of the items, in order. On the CPU a core does all the work of a run, so that one's preparation,
@@ -41,15 +39,15 @@ def in_rounds(
     return map(work, _cut(items, max(clouds_at_once(network), GPU_ROUND)))
 
 
-def _groups(network: Network, items: Sequence[Item]) -> list[Sequence[Item]]:
+def _groups[Item](network: Network, items: Sequence[Item]) -> list[Sequence[Item]]:
     return _cut(items, min(network.clouds_at_once, -(-len(items) // torch.get_num_threads()) or 1))
 
 
-def _cut(items: Sequence[Item], step: int) -> list[Sequence[Item]]:
+def _cut[Item](items: Sequence[Item], step: int) -> list[Sequence[Item]]:
     return [items[first : first + step] for first in range(0, len(items), step)]
 
 
-def run_network(network: Network, clouds: Sequence[Item], batch_of: Callable[[Sequence[Item]], Batch]) -> Output:
+def run_network[Item](network: Network, clouds: Sequence[Item], batch_of: Callable[[Sequence[Item]], Batch]) -> Output:
     """In the clouds' order. Geometry is always found on the CPU's cores, so every device sees the same neighbours."""
     groups = _groups(network, clouds)
     if network.device.type == "cpu":

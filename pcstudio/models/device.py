@@ -5,13 +5,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from threading import Lock
-from typing import TypeVar
 
 import torch
 
 from pcstudio.errors import ModelError, UsageError, is_out_of_memory
-
-Result = TypeVar("Result")
 
 CPU = torch.device("cpu")
 # Apple's GPU backend is not thread-safe.
@@ -65,7 +62,7 @@ def _fault_of(gpu: torch.device) -> str:
     return ""
 
 
-def run_on(name: str, work: Callable[[torch.device], Result]) -> Result:
+def run_on[Result](name: str, work: Callable[[torch.device], Result]) -> Result:
     """Without gradients; on the CPU after all if the GPU has no room for it."""
     with torch.no_grad():
         if (device := pick_device(name)).type != "cpu":

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +10,6 @@ from torch.utils._pytree import tree_map_only
 
 from pcstudio.models.architecture import Architecture
 from pcstudio.models.ops.dispatch import for_geometry
-
-Array = TypeVar("Array")
 
 
 class Batch(NamedTuple):
@@ -35,7 +33,7 @@ class Batch(NamedTuple):
     """(B, N, 3): for a network that `reads_normals`, unit vectors, or zero where they are to be estimated."""
 
 
-class NetworkOutput(NamedTuple, Generic[Array]):
+class NetworkOutput[Array](NamedTuple):
     """What a network says of B clouds, as tensors or as arrays."""
 
     logits: Array | None

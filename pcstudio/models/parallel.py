@@ -6,15 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
-from typing import TypeVar
 
 import torch
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on every item, in order, without gradients. A call from inside `work` runs in place."""
     threads = torch.get_num_threads()
     if threads > 1 and len(items) > 1:
@@ -23,7 +19,7 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         return [work(item) for item in items]
 
 
-def parallel_imap(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def parallel_imap[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Like `parallel_map`, for long work with large results: it runs only a little ahead of its reader."""
     threads = torch.get_num_threads()
     if threads == 1 or len(items) == 1:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,10 +21,10 @@ from pcstudio.settings.names import Unit
 if TYPE_CHECKING:
     from pcstudio.models.model import Model
 
-PathLike: TypeAlias = str | os.PathLike[str]
-CloudInput: TypeAlias = PathLike | Cloud | np.ndarray
+type PathLike = str | os.PathLike[str]
+type CloudInput = PathLike | Cloud | np.ndarray
 """A file, a `Cloud` or an (n, 3) array."""
-ModelInput: TypeAlias = "PathLike | Model"
+type ModelInput = PathLike | Model
 """A shipped model's name, a model or run folder, or a `Model`."""
 
 

@@ -4,13 +4,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from pcstudio.jobs.log import describe, duration
 from pcstudio.monitor import Monitor
 from pcstudio.settings.events import Begun, Event, Progress, State, Step
 
-ShowProgress: TypeAlias = bool | Monitor
+type ShowProgress = bool | Monitor
 """Whether to show bars and notes on standard error, or a monitor that takes the events instead."""
 
 

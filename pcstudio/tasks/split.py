@@ -102,7 +102,7 @@ class Split:
 
 def split(
     scene: CloudInput,
-    model: "ModelInput | None" = None,
+    model: ModelInput | None = None,
     *,
     up: Up | None = None,
     units: Unit | None = None,
@@ -145,7 +145,7 @@ class Splitter:
 
     def __init__(
         self,
-        model: "ModelInput | None",
+        model: ModelInput | None,
         up: Up | None,
         units: Unit | None,
         controls: Controls,

@@ -83,7 +83,7 @@ class _Piece:
 def split_many(
     scenes: CloudInput | Iterable[CloudInput],
     out: str | Path,
-    model: "ModelInput | None" = None,
+    model: ModelInput | None = None,
     *,
     up: Up | None = None,
     units: Unit | None = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,7 +103,7 @@ def describe(backbone: Model, examples: Sequence[Example], upright: bool, copied
     what = "copies" if copied else "embedding"
     ups = {example: example.up if upright else None for example in examples}
     lacking = monitor.track("Describing examples", [one for one, up in ups.items() if _key(what, up) not in one._found])
-    while some := list(islice(lacking, _AT_ONCE)):
+    for some in batched(lacking, _AT_ONCE):
         copies = [_with_copies(backbone, one.load()) if copied else [one.load()] for one in some]
         clouds = [OrientedCloud(cloud, ups[one]) for one, own in zip(some, copies, strict=True) for cloud in own]
         embeddings = backbone.embed(clouds).reshape(len(some), len(copies[0]), -1)

@@ -4,13 +4,11 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
-
-Result = TypeVar("Result")
 
 CALLS_BEFORE_RECORDING = 3
 MOST_GRAPHS = 8
@@ -40,7 +38,7 @@ class CudaGraphCache:
         """How many graphs are in use."""
         return len(self._graphs)
 
-    def __call__(self, work: Callable[..., Result], *inputs: Any, variant: Hashable = None) -> Result:
+    def __call__[Result](self, work: Callable[..., Result], *inputs: Any, variant: Hashable = None) -> Result:
         """The next call may overwrite the result. `variant` must name all that decides `work` besides its tensors."""
         if not self._recorder:
             return work(*inputs)
@@ -90,7 +88,7 @@ class CudaRecorder:
         total = torch.cuda.get_device_properties(self._device).total_memory
         return 4 * torch.cuda.max_memory_allocated(self._device) < total
 
-    def record(self, work: Callable[[], Result]) -> tuple[Result, Callable[[], None], Result]:
+    def record[Result](self, work: Callable[[], Result]) -> tuple[Result, Callable[[], None], Result]:
         """What `work` gives; its replay; and what that gave from the same random state."""
         graph, state = torch.cuda.CUDAGraph(), torch.cuda.get_rng_state(self._device)
         torch.cuda.synchronize(self._device)

@@ -8,7 +8,7 @@ import numpy as np
 from pcstudio.geometry.perturbation import Perturbation
 from pcstudio.geometry.rotation import random_rotation, stand_upright, up_vector
 from pcstudio.inference import requests
-from pcstudio.inference.messages import Priority, R
+from pcstudio.inference.messages import Priority
 from pcstudio.inference.replies import Neighbours, PerturbedResult, Rebuilt, Row, Shown
 from pcstudio.settings.names import Turn
 from pcstudio.workspace.collection import Ids
@@ -149,7 +149,7 @@ class Inspection:
             self._client.send(requests.ReadField(source, name, shown.indices), found, priority=Priority.PROMPT)
         return fields.get(name)
 
-    def _detail(self, request: requests.Inspect[R], ask: bool = True, point: int = 0) -> R | None:
+    def _detail[R](self, request: requests.Inspect[R], ask: bool = True, point: int = 0) -> R | None:
         def found(value: R) -> None:
             self._details[type(request)] = value
             self.details_changed.emit()

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from pcstudio.errors import ModelError, PcstudioError, ReadError
 from pcstudio.inference.client import Client
@@ -23,8 +22,6 @@ from pcstudio.workspace.signal import Signal
 from pcstudio.workspace.state import Workspace
 from pcstudio.workspace.wording import counted
 from pcstudio.workspace.writes import Writes
-
-T = TypeVar("T")
 
 DEVICE = "device"
 """The setting that holds where the networks run."""
@@ -102,7 +99,7 @@ class Session:
         self.client.withdraw_all()
         self.workspace.close()
 
-    def background(
+    def background[T](
         self,
         work: Callable[[], T],
         done: Callable[[T], object],

@@ -1,12 +1,9 @@
 """Callbacks for state that knows nothing of Qt."""
 
 from collections.abc import Callable
-from typing import Generic, ParamSpec
-
-P = ParamSpec("P")
 
 
-class Signal(Generic[P]):
+class Signal[**P]:
     """Calls its callbacks at once, in the order of their connecting."""
 
     def __init__(self) -> None:

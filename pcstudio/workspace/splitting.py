@@ -8,7 +8,6 @@ import numpy as np
 
 from pcstudio.geometry.region import Region
 from pcstudio.inference import requests
-from pcstudio.inference.messages import R
 from pcstudio.inference.replies import CutOut, Parts, SceneOverlay, Shown, Vector
 from pcstudio.inference.requests import NamedPart, SceneExport
 from pcstudio.inference.source import Source
@@ -247,7 +246,7 @@ class SceneEditor:
             return NamedPart(number, part.label, None, not part.label)
         return NamedPart(number, result.label, result.confidence, result.unsure)
 
-    def _mend(self, request: requests.PartsRequest[R], parts: list[Entry], done: Callable[[Entry, R], None]) -> None:
+    def _mend[R](self, request: requests.PartsRequest[R], parts: list[Entry], done: Callable[[Entry, R], None]) -> None:
         entries = self._workspace.entries
 
         def apply(reply: R) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pcstudio.inference.client import Client
-from pcstudio.inference.messages import R, Request
+from pcstudio.inference.messages import Request
 from pcstudio.workspace.signal import Signal
 
 
@@ -20,7 +20,7 @@ class Write:
         self._complain = complain
         self._calls: list[int] = []
 
-    def send(self, request: Request[R], done: Callable[[R], object]) -> None:
+    def send[R](self, request: Request[R], done: Callable[[R], object]) -> None:
         """Does nothing if the write has been cancelled meanwhile."""
 
         def finish(reply: R) -> None:

@@ -88,7 +88,7 @@ def fit_shape(head: torch.nn.Linear, objects: Objects) -> None:
     """A logistic regression on moment's answers, with every class as likely."""
     rows = objects.answers[:, 0].isfinite()
     answers, spread = objects.answers[rows], objects.answers[rows].std(0) + 0.1
-    fitted = LogisticRegression(C=0.05, class_weight="balanced", max_iter=300)
+    fitted = LogisticRegression(alpha=20, class_weight="balanced", max_iter=300)
     fitted.fit((answers - answers.mean(0)) / spread, objects.labels[rows])
     head.weight.data = torch.tensor(fitted.coef_).float() / spread
     head.bias.data = torch.tensor(fitted.intercept_).float() - head.weight.data @ answers.mean(0)

@@ -99,9 +99,9 @@ def test_a_draft_folder_has_the_usual_rights(tmp_path):
     ("listed", "build"),
     [
         ("6.1, 581.15\n", "cu126"),
-        ("7.5, 581.15\n", "cu130"),
+        ("7.5, 581.15\n", "cu132"),
         ("8.6, 560.94\n12.0, 560.94\n", "cu126"),
-        ("12.0, 576.02\n", "cu130"),
+        ("12.0, 576.02\n", "cu132"),
         ("3.5, 470.256.02\n", None),
         ("NVIDIA-SMI has failed", None),
     ],
@@ -111,18 +111,31 @@ def test_the_build_that_suits_a_card(listed, build, monkeypatch):
     assert system.cuda_build() == build
 
 
-@pytest.mark.parametrize("build", ["cu126", None])
-def test_set_up_prefers_the_tested_torch_and_falls_back_to_the_range(build, monkeypatch):
+@pytest.fixture
+def environment(monkeypatch):
+    """The set-up script's names, which a test may replace."""
     monkeypatch.setattr(sys, "path", list(sys.path))
-    install, tried = runpy.run_path(str(SCRIPTS / "environment.py"))["_install_torch"], []
+    return runpy.run_path(str(SCRIPTS / "environment.py"))["set_up"].__globals__
 
-    def pip(_, wanted, *index, quiet=False):
-        tried.append(" ".join([wanted, *index]))
-        return ">=" in wanted
 
-    install.__globals__.update(_pip=pip, cuda_build=lambda: build, sys=SimpleNamespace(platform="darwin", stderr=None))
-    assert install() and tried[-2].startswith("torch==") and tried[-1].startswith("torch>=")
-    assert all(("cu126" in attempt) == bool(build) for attempt in tried)
+@pytest.mark.parametrize("build", ["cu126", None])
+def test_set_up_prefers_the_cards_torch_and_falls_back_to_pypis(build, environment):
+    tried = []
+
+    def pip(*arguments):
+        tried.append(" ".join(arguments))
+        return "--index-url" not in arguments
+
+    environment.update(_pip=pip, cuda_build=lambda: build, sys=SimpleNamespace(platform="darwin", stderr=None))
+    assert environment["_install_torch"]() and tried.pop() == "install torch"
+    assert ["cu126" in attempt for attempt in tried] == [True] * bool(build)
+
+
+def test_set_up_keeps_only_an_environment_of_the_wanted_python(environment, tmp_path):
+    environment["VERSION"] = "{}.{}".format(*sys.version_info)
+    assert environment["_is_wanted"](Path(sys.executable)) and not environment["_is_wanted"](tmp_path / "python")
+    environment["VERSION"] = "3.1"
+    assert not environment["_is_wanted"](Path(sys.executable))
 
 
 def test_ctrl_c_leaves_a_started_command_to_finish(tmp_path):

@@ -1,9 +1,7 @@
 """Gives the same array for the same inputs, which spares the canvas an upload and often a redraw."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Memo:
@@ -12,7 +10,7 @@ class Memo:
     def __init__(self) -> None:
         self._values: dict[str, tuple[tuple, Any]] = {}
 
-    def __call__(self, name: str, inputs: tuple, make: Callable[[], T]) -> T:
+    def __call__[T](self, name: str, inputs: tuple, make: Callable[[], T]) -> T:
         """Bytes among the inputs are compared by value, and all else by identity."""
         known = self._values.get(name)
         if not known or not all(map(_same, known[0], inputs)):

@@ -99,12 +99,14 @@ def window_features(points: np.ndarray, in_metres: bool) -> np.ndarray | None:
     lengths = [*np.sort(extent[:2]), extent[2], len(layers), len(near) / len(layers), (pieces > 5).sum()]
     lengths += [*uneven, np.hypot(*tilt[:2]), *np.quantile(heights[standing].clip(0), (0.2, 0.6, 0.98))]
     shares = [low.mean(), seen.mean(), (seen & covered).mean(), (seen & ~layers[:, 1:].any(1)).mean(), ceiling]
-    shares += [pieces[0] / pieces.sum(), reach[standing].mean() / reach[low].mean(), raised.any(), in_metres]
+    shares += [pieces[0] / pieces.sum(), reach[standing].mean() / reach[low].mean()]
     forms = []
     for level in levels[1:4]:
         tall = level.centres[:, 3] > 0.6
         forms += [level.features[rows, :6].sum(0) / (rows.sum() + 1) for rows in (tall, ~tall)]
-    return np.r_[np.log(np.array(lengths) + 0.02), np.clip(shares, 0, 3), np.concatenate(forms)]
+    return np.r_[
+        np.log(np.array(lengths) + 0.02), np.clip(shares, 0, 3), raised.any(), in_metres, np.concatenate(forms)
+    ]
 
 
 def _extent(points: np.ndarray) -> np.ndarray:
