@@ -1,8 +1,13 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# Tests make optimisers of their own after a window has drawn; see `shield_triton`.
+with suppress(ImportError):
+    import triton  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -19,6 +19,7 @@ from pcstudio.datasets.objects import Objects
 from pcstudio.errors import PcstudioError
 from pcstudio.models.device import half_precision, made_current
 from pcstudio.models.network import Batch, Network
+from pcstudio.models.ops.triton_loading import shield_triton
 from pcstudio.settings.recipe import Recipe
 from pcstudio.training.augment import augment
 from pcstudio.training.cuda_graphs import CudaGraphCache
@@ -233,6 +234,7 @@ def _cloned(weights: dict[str, Tensor]) -> dict[str, Tensor]:
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
     """Makes the device current and the CPU's threads add up in one order; puts that and the random state back after."""
+    shield_triton()
     filling: Any = torch.utils.deterministic
     before = torch.are_deterministic_algorithms_enabled(), filling.fill_uninitialized_memory
     filling.fill_uninitialized_memory = False

@@ -53,6 +53,18 @@ def test_the_kernels(script, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@needs_triton
+@pytest.mark.window
+def test_training_survives_a_plot_in_the_same_process(tmp_path):
+    script = f"""
+import pcstudio, pyvista
+pyvista.Plotter(off_screen=True).screenshot()
+pcstudio.train("demo", {str(tmp_path / "run")!r}, epochs=1, per_class=4)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0 and (tmp_path / "run/model").is_dir(), done.stderr
+
+
 def test_each_kernel_is_checked_when_first_used_and_fails_alone(monkeypatch):
     calls = []
 

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from pcstudio.models.ops import eager
+from pcstudio.models.ops.triton_loading import shield_triton
 
 TRITON_DEVICES = ("cuda",)
 WIDTHS = (16, 32, 64, 128)
@@ -68,6 +69,7 @@ def disabled() -> Iterator[None]:
 
 
 def _triton_form(operation: str) -> Callable[..., Any]:
+    shield_triton()
     return getattr(import_module("pcstudio.models.ops.triton_operations"), operation)
 
 

@@ -13,13 +13,18 @@ from pcstudio.models.ops.eager import rows
 POINTS_A_PROGRAM = 32
 
 
+def _launch(kernel: Any, programs: int, *arguments: Any, **options: int) -> None:
+    """Fused multiply-adds are asked for, since Triton 3.9 warns that it will drop them by default."""
+    with torch.cuda.device_of(arguments[0]):
+        kernel[(programs,)](*arguments, enable_fp_fusion=True, **options)
+
+
 def smallest(distances: Tensor, k: int) -> Tensor:
     """`eager.smallest`."""
     *shape, n = distances.shape
     out = distances.new_empty(*shape, k, dtype=torch.long)
-    with torch.cuda.device_of(out):
-        sizes = next_power_of_2(n), next_power_of_2(k)
-        kernels.smallest[(out.numel() // k,)](distances.float().contiguous(), out, n, k, *sizes, num_warps=1)
+    sizes = next_power_of_2(n), next_power_of_2(k)
+    _launch(kernels.smallest, out.numel() // k, distances.float().contiguous(), out, n, k, *sizes, num_warps=1)
     return out
 
 
@@ -27,10 +32,9 @@ def farthest(points: Tensor, counts: Tensor, wanted: int) -> Tensor:
     """`eager.farthest`."""
     clouds, n, _ = points.shape
     out = points.new_empty(clouds, wanted, dtype=torch.long)
-    with torch.cuda.device_of(out):
-        kernels.farthest[(clouds,)](
-            points.float().contiguous(), counts.contiguous(), out, n, wanted, next_power_of_2(n)
-        )
+    _launch(
+        kernels.farthest, clouds, points.float().contiguous(), counts.contiguous(), out, n, wanted, next_power_of_2(n)
+    )
     return out
 
 
@@ -60,8 +64,7 @@ def _forward(ctx: Any, kernel: Any, terms: int, sizes: tuple[int, ...], *inputs:
     winners = source.new_empty(*shape, len(weight), dtype=torch.int8)
     ctx.programs = cdiv(shape.numel(), POINTS_A_PROGRAM)
     ctx.kernel, ctx.sizes = kernel, (shape.numel(), POINTS_A_PROGRAM, k, max(16, next_power_of_2(k)), *sizes)
-    with torch.cuda.device_of(out):
-        kernel[(ctx.programs,)](own, source, index, weight, out, winners, out, out, out, *ctx.sizes, False)
+    _launch(kernel, ctx.programs, own, source, index, weight, out, winners, out, out, out, *ctx.sizes, False)
     ctx.save_for_backward(own, source, index, weight, winners)
     return out
 
@@ -73,8 +76,7 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     own_grad = torch.empty_like(own, dtype=torch.float32) if gathers else source_grad
     weight_grads = weight.new_empty(ctx.programs, *weight.shape, dtype=torch.float32)
     tensors = own, source, index, weight, grad.float().contiguous(), winners, own_grad, source_grad, weight_grads
-    with torch.cuda.device_of(grad):
-        ctx.kernel[(ctx.programs,)](*tensors, *ctx.sizes, True)
+    _launch(ctx.kernel, ctx.programs, *tensors, *ctx.sizes, True)
     return own_grad if gathers else None, source_grad, None, weight_grads.sum(0)
 
 
