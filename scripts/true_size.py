@@ -10,6 +10,11 @@ from pcstudio.models.true_size.network import TrueSize
 BATCH = 128
 
 
+def sixteen_bits() -> torch.autocast:
+    """Only where the processor has bfloat16: imitating it makes a step ten times slower."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def varied(shape: Boxed) -> Boxed:
     """Mirrored and stretched, and a little rougher or smoother."""
     count = len(shape.points)
@@ -33,7 +38,7 @@ def fit_true_size(
             lift = lifts[rows] + 0.04 * torch.randn(BATCH, 1)
             lift[torch.rand(BATCH) < 0.5] = torch.nan
             points = (values[rows, : (64, 96, 64, 160)[step % 4]].float() for values in shapes[:3])
-            with torch.autocast("cpu", torch.bfloat16):
+            with sixteen_bits():
                 logits, _ = network(varied(Boxed(*points, shapes.area[rows].float())), lift, noise=0.25)
             loss = sum(F.cross_entropy(one.float() + shares, labels[rows], label_smoothing=0.03) for one in logits)
             optimiser.zero_grad()

@@ -35,7 +35,7 @@ def looks_like_scene(cloud: Cloud) -> bool:
     indoors = overview.indoor_odds() > INDOOR_ODDS
     if few and not indoors:
         return False
-    likely = indoors and _room_sized(overview.points, [1])
+    likely = indoors and _room_sized(overview.points, [1, 0.001])
     return overview.scene_odds() > (ROOM_SIZED_ODDS if likely else SCENE_ODDS) and not is_lone_object(points)
 
 

@@ -53,7 +53,9 @@ def room_objects(
     area, finest = np.bincount(groups, stages[0].pieces.area), stages[0]
     large = (np.bincount(groups[finest.groups], cells) >= controls.least_points) & (area >= controls.least_area)
     fragments = (whole < DOUBTFUL) & (area < DOUBTFUL_AREA * controls.least_area) & (controls.separation <= USUAL)
-    wanted = ((classes[:, -1] < 0.5) | (np.bincount(groups, _stands_free(finest)) > 0)) & ~fragments
+    # What is surely no whole object, such as the wall behind a cupboard, is taken for structure sooner.
+    structure = classes[:, -1] >= np.minimum(0.3 + whole, 0.5)
+    wanted = (~structure | (np.bincount(groups, _stands_free(finest)) > 0)) & ~fragments
     kept = large & wanted
     return _numbered(finest, groups, large, wanted)[groups[finest.groups]], Verdicts(whole[kept], classes[kept])
 

@@ -21,11 +21,13 @@ from pcstudio.scenes.room_network import RoomNetwork
 from pcstudio.scenes.standing import find_standing
 from pcstudio.scenes.surfaces import Plane
 from pcstudio.scenes.voxels import group_means, group_sums
+from pcstudio.training.optimisers import Muon
 from scripts.fit_indoor.stock import ROOMS, Stock, label_of
 from scripts.fit_scenes import fit, save, stacked
+from scripts.true_size import sixteen_bits
 from synthetic.scanning import waves
 
-STEPS = 10_000
+STEPS = 22_000
 STRUCTURE = len(INDOOR_CLASSES)
 NOISE, PIECE_NOISE = 0.25, 0.45
 """On the standardised features. Pieces are judged from a blurrier view, since real rooms are read less well."""
@@ -105,7 +107,7 @@ def loss_on(one: Lesson, network: RoomNetwork, rng: np.random.Generator) -> Tens
         graph.centres[rows], graph.nodes[rows], graph.neighbours[:, rows], graph.edges[:, rows],
         graph.pairs[:, drawn], graph.contacts[:, drawn],
     )  # fmt: skip
-    with torch.autocast("cpu", torch.bfloat16):
+    with sixteen_bits():
         logits, votes, odds = network(*map(torch.from_numpy, blurred(padded, network, NOISE, rng)))
 
     def tensor(values: np.ndarray) -> Tensor:
@@ -141,9 +143,7 @@ def fit_network(network: RoomNetwork, lessons: Sequence[Lesson], steps: int = ST
     rng, weights = np.random.default_rng(0), list(network.parameters())
     matrices = {weight for weight in weights if weight.ndim == 2 and min(weight.shape) >= 32}
     optimisers = [
-        torch.optim.Muon(
-            [w for w in weights if w in matrices], rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"
-        ),
+        Muon([w for w in weights if w in matrices], rate, weight_decay=0.05),
         torch.optim.AdamW([w for w in weights if w not in matrices], rate, fused=True),
     ]
     order = np.concatenate([rng.permutation(len(lessons)) for _ in range(steps // len(lessons) + 1)])

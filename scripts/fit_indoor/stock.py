@@ -18,7 +18,7 @@ from synthetic.scanning import Known
 
 FIRST_SEED = 1_000_000
 """Tests and benchmarks use lower seeds."""
-ROOMS = range(1000, 2500)
+ROOMS = range(1000, 3000)
 
 
 def label_of(kind: str) -> int:

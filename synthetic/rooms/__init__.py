@@ -23,19 +23,22 @@ PLANS = {
     "meeting": (0.11, (3.5, 7), "conference? dining dining? row? storage? television? side_table? bin chair? chair?"),
     "office": (0.16, (3, 5.5), "desk desk desk? dining? storage storage? side_table? wall_unit? boxes? bin chair?"),
     "class": (0.05, (4.5, 7.5), "row? stacks? stacks? dining dining dining? desk? storage? bin?"),
-    "bedroom": (0.19, (3.2, 5.2), "bed desk? bed? desk? storage storage? television? armchair? floor_lamp? bin? heap"),
+    "bedroom": (0.18, (3.2, 5.2), "bed desk? bed? desk? storage storage? television? armchair? floor_lamp? bin? heap"),
     "lounge": (0.15, (3.5, 6.5), "sofa sofa sofa? television? dining? storage? row row? floor_lamp? plant? armchair?"),
     "flat": (0.07, (5, 7.5), "kitchen bed sofa desk? dining? television? storage storage? stool? bin oddment"),
     "kitchen": (0.09, (3, 5.2), "kitchen kitchen? worktop? dining? refrigerator? storage? bin bin? stool?"),
-    "bathroom": (0.11, (2.1, 3.2), "bath toilet basin bin hanging hanging? wall_unit?"),
-    "washroom": (0.02, (2.8, 5), "stall stall? basin basin? bin hanging hanging"),
+    "bathroom": (0.08, (2.1, 3.2), "bath toilet basin bin hanging hanging? wall_unit?"),
+    "shower": (0.02, (2.1, 3.2), "shower toilet basin bin hanging hanging? wall_unit?"),
+    "washroom": (0.04, (2.8, 5), "stall stall? basin basin? screen? bin hanging hanging"),
     "utility": (0.05, (2, 5), "appliance appliance? worktop? storage stacks? side_table? wall_unit? boxes bin bin?"),
 }
 """How common each kind of room is, the range of its sides, and its groups; a question mark is an even chance."""
-ONLY_ONE = {"bath", "toilet", "kitchen", "refrigerator", "television", "conference"}
+ONLY_ONE = {"bath", "shower", "toilet", "kitchen", "refrigerator", "television", "conference"}
 EXTRAS = ["heap", "heap", "oddment", "oddment", "boxes", "bin", "hanging", "pillar", "pillar", "radiator", "plant"]
+EXTRAS = 2 * EXTRAS + ["screen", "screen", "closet", "stairs"]
 BY_WALL = {"dining": 0.3, "conference": 0.05, "row": 0.6, "chair": 0.4, "armchair": 0.5, "sofa": 0.7, "stool": 0.3}
 BY_WALL |= {"heap": 0.6, "oddment": 0.7, "stacks": 0.6, "worktop": 0.6, "desk": 0.88, "bin": 0.85, "boxes": 0.85}
+BY_WALL |= {"screen": 0.5}
 """How often a group stands against a wall. All others always do."""
 
 Scanner = Callable[[Known, np.ndarray, Solids], Known]

@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from synthetic.rooms.shapes import Joinery
+from synthetic.rooms.fittings import Fitter, Group, shifted
 from synthetic.solids import extent, grounded, turned
-
-Group = list[tuple[str, np.ndarray]]
-"""Objects placed together: their kinds and points. The kind "wall" is structure."""
 
 SMALL_THINGS = ["clutter"] * 5 + ["heap", "box"]
 
 
-def shifted(points: np.ndarray, x: float = 0, y: float = 0, z: float = 0) -> np.ndarray:
-    return points + np.array([x, y, z])
-
-
-class Arranger(Joinery):
+class Arranger(Fitter):
     """Makes groups with their backs towards -y."""
 
     untidy = 1.0
@@ -38,12 +31,19 @@ class Arranger(Joinery):
 
     def _seat(self, chair: np.ndarray, edge: np.ndarray, angle: float, untidy: float) -> tuple[str, np.ndarray]:
         """A chair facing a table's edge, anywhere from pushed right in to pulled out."""
-        points = turned(chair, self.rng.normal(0, untidy * 1.6))
+        points = turned(self._draped(chair) if self.chance(0.06) else chair, self.rng.normal(0, untidy * 1.6))
         back = points[points[:, 2] > 0.85 * points[:, 2].max(), 1]
         pulled_out = self.between(0, 0.08) if self.chance(0.3) else self.between(0.05, 0.4 + untidy)
         return "chair", turned(
             shifted(points, self.rng.normal(0, 0.03), -np.quantile(back, 0.8) - pulled_out), angle
         ) + edge
+
+    def _draped(self, chair: np.ndarray) -> np.ndarray:
+        """With a coat over its back."""
+        (w, _, h), drop = extent(chair), self.between(0.35, 0.65)
+        back = chair[chair[:, 2] > 0.85 * h, 1].mean()
+        coat = self.box((w * self.between(0.9, 1.2), 0.2, drop), (0, back, h + 0.03 - drop), 0.08)
+        return np.concatenate([chair, self.lumpy(coat, 0.02, 0.3)])
 
     def _beside(self, group: Group, kind: str, side: int, points: np.ndarray | None = None) -> Group:
         others, points = np.concatenate([points for _, points in group]), self.make(kind) if points is None else points
@@ -107,12 +107,15 @@ class Arranger(Joinery):
             for x in [self.between(-0.1, 0.3)] * self.chance(0.85) if w < 2 else (-0.25, 0.25):
                 edge = np.array([middle + x * w, d / 2, 0])
                 group.append(self._seat(self.make("chair"), edge, np.pi, self.between(0.05, 0.7)))
+            if self.chance(0.1):
+                divider = self._panel(w, self.rng.choice([0, 0.6]), self.between(1.1, 1.7), 0.05)
+                group.append(("wall", shifted(divider, middle - w / 2, -d / 2 - 0.03)))
             if self.chance(0.12):
                 group += [(kind, shifted(points, middle, 0.17 - d / 2)) for kind, points in self._wall_unit_group(w)]
         return group + (self._beside(group, "dresser", -1) if self.chance(0.25) else [])
 
     def _row_group(self) -> Group:
-        kind = "chair" if self.chance(0.5) else "armchair"
+        kind = "chair" if self.chance(0.4) else "armchair"
         chair = self.make(kind)
         pitch, count = (
             extent(chair)[:2] + np.array([self.between(0, self.rng.choice([0.05, 0.25])), 0.45]),
@@ -281,24 +284,3 @@ class Arranger(Joinery):
         w, d, _ = extent(tub)
         curtain = shifted(self.curtain(w * self.between(0.25, 0.9), 0.25, 2), -w / 2, d / 2 + 0.04)
         return [("bathtub", tub), *([("curtain", curtain)] if self.chance(0.6) else [])]
-
-    def _stall_group(self) -> Group:
-        toilet = self.make("toilet")
-        panels = [self.box((0.03, 1.45, 1.6), (x, 0.72, 0.28)) for x in (-0.48, 0.48)]
-        return [("toilet", shifted(toilet, y=-toilet[:, 1].min())), ("wall", np.concatenate(panels))]
-
-    def _pillar_group(self) -> Group:
-        w = self.between(0.25, 0.9)
-        return [("wall", self.box((w, self.between(0.12, 0.6), 3)) if self.chance(0.85) else self.tube(w / 3, 3))]
-
-    def _hanging_group(self) -> Group:
-        """A towel, a coat or a dispenser on the wall."""
-        size = np.array([self.between(0.2, 0.6), self.between(0.08, 0.22), self.between(0.25, 0.9)])
-        return [("heap", shifted(self.make(self.rng.choice(["heap", "box"]), size), z=self.between(0.6, 1.2)))]
-
-    def curtain(self, width: float, bottom: float, top: float) -> np.ndarray:
-        """From x = 0, hanging in folds about y = 0."""
-        cloth = self.sheet((0, 0, bottom), (width * 1.3, 0, 0), (0, 0, top - bottom)) / (1.3, 1, 1)
-        phase = cloth[:, 0] * self.between(18, 45) + 1.5 * np.sin(cloth[:, 0] * 7 + cloth[:, 2])
-        cloth[:, 1] += self.between(0.025, 0.08) * np.sin(phase)
-        return self.lumpy(cloth, 0.025, 1)

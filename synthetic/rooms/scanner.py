@@ -95,6 +95,9 @@ def weathered(shop: Solids, kind: str, points: np.ndarray) -> np.ndarray:
     if kind in ("chair", "stool", "table", "desk", "coffee_table") and shop.chance(0.6):
         seat = 0.36 if kind in ("chair", "stool") else 0.85 * points[:, 2].max()
         kept = (points[:, 2] > seat) | (waves(points, 0.5, shop.rng)[:, 0] > shop.between(-0.7, 1.3))
+    if kind == "chair" and shop.chance(0.1):  # Black mesh and leather return little: a seat or a back is left.
+        above = points[:, 2] > 0.56
+        kept &= above if shop.chance(0.6) else ~above
     if kind == "monitor" and shop.chance(0.35):  # A glossy screen returns nothing.
         inward = np.abs((points - points.mean(0)) / (points.std(0) + 1e-3))
         kept = np.sort(inward, axis=1)[:, 1] + waves(points, 0.6, shop.rng)[:, 0] / 4 > 0.95

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from synthetic.rooms.groups import Arranger, Group, shifted
+from synthetic.rooms.fittings import Group, shifted
+from synthetic.rooms.groups import Arranger
 from synthetic.solids import turned
 
 
