@@ -72,7 +72,8 @@ class Objects(NamedTuple):
 
     def corrected(self, base: Model) -> Model:
         """Every true object gets its label, and false furniture is discarded."""
-        return self.correct(base, np.flatnonzero(self.wrong(base) | (self.truth != NOT_AN_OBJECT)))
+        rows = np.flatnonzero(self.wrong(base) | (self.truth != NOT_AN_OBJECT))
+        return self.correct(base, rows) if len(rows) else base
 
 
 class Room:
@@ -104,7 +105,7 @@ class Room:
             true = (Marked(np.flatnonzero(instances == number), name) for number, name in self.truth.items())
             objects = [one for one in objects if one.label not in FURNITURE]
             objects += [one for one in true if one.label in FURNITURE]
-        return checked_storeys("", self.scene, None, objects, np.concatenate([np.empty(0, int), *false]))
+        return checked_storeys("", self.scene, None, objects, false)
 
     def errors(self, model: Model, rescan: Rescan | None) -> np.ndarray:
         """Misnamed rows, false furniture, and furniture that no row holds."""

@@ -9,6 +9,7 @@ from scipy.spatial import cKDTree
 from pcstudio.formats.labels import Marked
 from pcstudio.geometry.rotation import Up
 from pcstudio.scenes.controls import Controls
+from pcstudio.scenes.grouping import DOUBTFUL
 from pcstudio.scenes.layout import Layout
 from pcstudio.scenes.mending import LEAST_POINTS
 from pcstudio.scenes.registration import Scan, refine, register
@@ -27,7 +28,10 @@ REACH = 0.1
 """In metres: a point is what the nearest one of the checked scan is, up to so far."""
 LEAST_LEFT = 0.3
 """The share of one of the scan's own pieces that the checked objects must leave, for it to stay an object."""
-UNCHECKED, DISCARDED, UNSEEN = 0, -1, -2
+SAME_PIECE = 2 / 3
+"""A whole object that makes up less of a discarded piece stays: that piece may have been several things in one."""
+UNCHECKED, UNSEEN, OUTSIDE = 0, -1, -2
+"""Discarded pieces count on down from OUTSIDE, which is in no object and no piece."""
 
 
 @dataclass(frozen=True)
@@ -38,21 +42,23 @@ class Checked:
     scan: Scan
     by_wall: np.ndarray
     numbers: np.ndarray
-    """Each point's object, from 1; or UNCHECKED or DISCARDED."""
+    """Each point's object, from 1; or UNCHECKED, OUTSIDE or its discarded piece."""
     labels: list[str]
     """Each object's; empty where the user only cut it."""
 
 
 def checked_storeys(
-    name: str, scene: Scene, up: Up | None, objects: Sequence[Marked], discarded: np.ndarray
+    name: str, scene: Scene, up: Up | None, objects: Sequence[Marked], discarded: Sequence[np.ndarray] | None
 ) -> list[Checked]:
-    """Empty unless it is a room. `discarded` selects points that are in no object, unless one of these holds them."""
+    """Empty unless it is a room. `discarded` has the points of each such piece; with None, all else is no object."""
     cloud, storeys, labels = scene.measured, [], [one.label for one in objects]
     up = cloud.up if up is None else up
     layout = layout_of(cloud.points, up, 1.0 if cloud.unit else None)
     for standing in _occupied(layout):
-        numbers = np.full(len(standing.points) + 1, UNCHECKED, np.int32)  # The last takes the floor.
-        numbers[standing.cells[discarded]] = DISCARDED
+        rest = OUTSIDE if discarded is None else UNCHECKED
+        numbers = np.full(len(standing.points) + 1, rest, np.int32)  # The last takes the floor.
+        for number, indices in enumerate(discarded or (), 1):
+            numbers[standing.cells[indices]] = OUTSIDE - number
         for number, one in enumerate(objects, 1):
             numbers[standing.cells[one.indices]] = number
         storeys.append(Checked(name, Scan.of(standing.points), standing.by_wall, numbers[:-1], labels))
@@ -64,7 +70,7 @@ class Rescan:
     """What checked scans say of a scene's points."""
 
     numbers: np.ndarray
-    """Each point's place in `labels`, from 1; or UNCHECKED, DISCARDED or UNSEEN."""
+    """Each point's place in `labels`, from 1; or UNCHECKED, UNSEEN, OUTSIDE or its discarded piece."""
     labels: list[str] = field(default_factory=list)
     follows: list[str] = field(default_factory=list)
     """The names of those scans."""
@@ -78,7 +84,11 @@ class Rescan:
             if seen.mean() > 0.5:  # The rest is a side that the checked scan missed.
                 values, counts = np.unique(found[seen], return_counts=True)
                 numbers[indices] = found = np.where(seen, found, values[counts.argmax()])
-            if np.isin(found, (UNCHECKED, UNSEEN)).mean() > LEAST_LEFT and (found == DISCARDED).mean() < 0.5:
+            if place and place.whole >= DOUBTFUL:
+                for piece in np.unique(found[found < OUTSIDE]):
+                    if (found == piece).sum() < SAME_PIECE * (self.numbers == piece).sum():
+                        found[found == piece] = UNCHECKED
+            if np.isin(found, (UNCHECKED, UNSEEN)).mean() > LEAST_LEFT and (found <= OUTSIDE).mean() < 0.5:
                 left = found <= 0
                 place = place and replace(place, whole=place.whole * float(left.mean()) ** 2)
                 parts.append(LabelledPart(Part(indices[left], place)))
@@ -100,7 +110,9 @@ def as_rescan(analysis: SceneAnalysis, checked: Sequence[Checked]) -> Rescan | N
         share, best, motion = max(matches, key=lambda match: match[0])
         if share >= SAME_ROOM:
             numbers = _carried(best.scan.moved(motion), best.numbers, scan)
-            rescan.numbers[above] = (numbers + len(rescan.labels) * (numbers > 0))[standing.cells[above]]
+            numbers[numbers > 0] += len(rescan.labels)
+            numbers[numbers < OUTSIDE] += min(rescan.numbers.min() - OUTSIDE, 0)
+            rescan.numbers[above] = numbers[standing.cells[above]]
             rescan.labels += best.labels
             rescan.follows += [best.name] * (best.name not in rescan.follows)
     return rescan if rescan.follows else None

@@ -12,8 +12,12 @@ from pcstudio.cli import run
 from pcstudio.errors import PcstudioError
 from pcstudio.geometry.cloud import Cloud
 from pcstudio.geometry.rotation import stand_upright
+from pcstudio.scenes.controls import Controls
 from pcstudio.scenes.layout import find_layout
 from pcstudio.scenes.registration import Scan, register
+from pcstudio.scenes.rescan import as_rescan, checked_storeys
+from pcstudio.scenes.scene import Scene
+from pcstudio.scenes.split import analyse
 from synthetic.fixed_scenes import car_park, dining_room
 from synthetic.solids import turned
 
@@ -55,6 +59,18 @@ def test_what_has_moved_or_gone_takes_no_label_and_what_is_new_is_found():
     result = pcstudio.split(later.points, like=CHECKED)
     assert labels_of(result, later) == {1: "desk 1", 3: "b", 4: "c", 5: "d"}
     assert sorted(one.label for one in result.objects if one.confidence) == ["bin", "chair"]
+
+
+def test_discarding_several_things_in_one_piece_hides_none_of_them():
+    analysis = analyse(SECOND.points)
+
+    def left(*pieces):
+        discarded = [np.flatnonzero(np.isin(FIRST.instances, piece)) for piece in pieces]
+        rescan = as_rescan(analysis, checked_storeys("", Scene(Cloud(FIRST.points)), None, [], discarded))
+        return {np.bincount(SECOND.instances[one.part.indices]).argmax() for one in rescan.parts(analysis, Controls())}
+
+    assert left([2], [3], [BIN]) == {1, 4, 5, CUPBOARD}
+    assert left([2, 3], [BIN]) == {1, 2, 3, 4, 5, CUPBOARD}
 
 
 def test_a_room_with_the_same_walls_and_other_contents_is_split_alone():

@@ -44,5 +44,5 @@ def _storeys(context: Context, room: CheckedScene) -> list[Checked]:
         indices, place = read_placed_part(Path(record), scene)
         if label or (place and place.vouched_for):
             objects.append(Marked(indices, label))
-    discarded = np.concatenate([np.empty(0, int), *(read_part(Path(record), scene) for record in room.discarded)])
+    discarded = [read_part(Path(record), scene) for record in room.discarded]
     return checked_storeys(Path(room.source.path).name, scene, np.array(room.up), objects, discarded)
