@@ -9,6 +9,7 @@ from pathlib import Path
 
 def shield_triton() -> None:
     """Call before whatever may import Triton, as torch's optimisers do. It then binds to its own LLVM first."""
-    if sys.platform == "linux" and hasattr(ctypes.CDLL(None), "LLVMContextCreate") and (spec := find_spec("triton")):
+    # On Linux, `pythonapi` sees every symbol that the process exports.
+    if sys.platform == "linux" and hasattr(ctypes.pythonapi, "LLVMContextCreate") and (spec := find_spec("triton")):
         for library in Path(str(spec.origin)).parent.glob("_C/libtriton.so"):
             ctypes.CDLL(str(library), os.RTLD_DEEPBIND)
