@@ -48,16 +48,22 @@ class Checked:
 
 
 def checked_storeys(
-    name: str, scene: Scene, up: Up | None, objects: Sequence[Marked], discarded: Sequence[np.ndarray] | None
+    name: str,
+    scene: Scene,
+    up: Up | None,
+    objects: Sequence[Marked],
+    discarded: Sequence[np.ndarray],
+    outside: np.ndarray | None = None,
 ) -> list[Checked]:
-    """Empty unless it is a room. `discarded` has the points of each such piece; with None, all else is no object."""
+    """Empty unless it is a room. `discarded` has each such piece's points; `outside` selects what is no object."""
     cloud, storeys, labels = scene.measured, [], [one.label for one in objects]
     up = cloud.up if up is None else up
     layout = layout_of(cloud.points, up, 1.0 if cloud.unit else None)
     for standing in _occupied(layout):
-        rest = OUTSIDE if discarded is None else UNCHECKED
-        numbers = np.full(len(standing.points) + 1, rest, np.int32)  # The last takes the floor.
-        for number, indices in enumerate(discarded or (), 1):
+        numbers = np.full(len(standing.points) + 1, UNCHECKED, np.int32)  # The last takes the floor.
+        if outside is not None:
+            numbers[standing.cells[outside]] = OUTSIDE
+        for number, indices in enumerate(discarded, 1):
             numbers[standing.cells[indices]] = OUTSIDE - number
         for number, one in enumerate(objects, 1):
             numbers[standing.cells[one.indices]] = number
@@ -85,9 +91,7 @@ class Rescan:
                 values, counts = np.unique(found[seen], return_counts=True)
                 numbers[indices] = found = np.where(seen, found, values[counts.argmax()])
             if place and place.whole >= DOUBTFUL:
-                for piece in np.unique(found[found < OUTSIDE]):
-                    if (found == piece).sum() < SAME_PIECE * (self.numbers == piece).sum():
-                        found[found == piece] = UNCHECKED
+                found[np.isin(found, self._larger_discards(found))] = UNCHECKED
             if np.isin(found, (UNCHECKED, UNSEEN)).mean() > LEAST_LEFT and (found <= OUTSIDE).mean() < 0.5:
                 left = found <= 0
                 place = place and replace(place, whole=place.whole * float(left.mean()) ** 2)
@@ -96,6 +100,11 @@ class Rescan:
         parts += [LabelledPart(analysis.part(indices), label) for indices, label in carried if len(indices)]
         large = (one for one in parts if len(one.part.indices) >= LEAST_POINTS)
         return sorted(large, key=lambda one: -len(one.part.indices))
+
+    def _larger_discards(self, found: np.ndarray) -> list[int]:
+        """The discarded pieces of which these points are only a part."""
+        counted = zip(*np.unique(found[found < OUTSIDE], return_counts=True), strict=True)
+        return [piece for piece, count in counted if count < SAME_PIECE * (self.numbers == piece).sum()]
 
 
 def as_rescan(analysis: SceneAnalysis, checked: Sequence[Checked]) -> Rescan | None:

@@ -200,7 +200,9 @@ def _checked(source: CloudInput, up: Up | None, units: Unit | None) -> list[Chec
     """What the file puts in no object is none. Beside objects with a class, one with none says nothing."""
     scene = Scene(load_cloud(source, units))
     marked, name = marked_in(scene, _path_of(source)), scene.original.name or "the labelled cloud"
-    if storeys := checked_storeys(name, scene, up, [one for one in marked if one.label] or marked, None):
+    outside = np.ones(len(scene.points), bool)
+    outside[np.concatenate([one.indices for one in marked])] = False
+    if storeys := checked_storeys(name, scene, up, [one for one in marked if one.label] or marked, [], outside):
         return storeys
     raise UsageError(f"{name} does not look like a room, and only a room's objects carry over to another scan")
 

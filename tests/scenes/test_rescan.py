@@ -61,6 +61,11 @@ def test_what_has_moved_or_gone_takes_no_label_and_what_is_new_is_found():
     assert sorted(one.label for one in result.objects if one.confidence) == ["bin", "chair"]
 
 
+def test_an_object_without_a_class_in_the_checked_file_is_still_found():
+    like = Cloud(FIRST.points, fields={"instance": FIRST.instances, "label": NAMES[FIRST.instances]})
+    assert [one.label for one in pcstudio.split(SECOND.points, like=like).objects if one.confidence] == ["bin"]
+
+
 def test_discarding_several_things_in_one_piece_hides_none_of_them():
     analysis = analyse(SECOND.points)
 
