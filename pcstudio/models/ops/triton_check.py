@@ -68,6 +68,7 @@ def disabled() -> Iterator[None]:
         _enabled = before
 
 
+@cache
 def _triton_form(operation: str) -> Callable[..., Any]:
     shield_triton()
     return getattr(import_module("pcstudio.models.ops.triton_operations"), operation)
