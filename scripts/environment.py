@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,9 @@ import tempfile
 import venv
 from pathlib import Path
 from typing import Any
+
+if sys.version_info < (3, 11):  # noqa: UP036 (runs before anything checks the version)
+    sys.exit(f"Setting pcstudio up needs Python 3.11 or newer; this is {platform.python_version()}")
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))

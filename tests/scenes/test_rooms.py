@@ -76,4 +76,4 @@ def test_real_rooms(shared):
     named, sure, sure_and_right = (share for _, share in cut_out_scores(scans, pcstudio.load_model("indoor")))
     assert named > 0.74 and sure > 0.5 and sure_and_right > 0.84
     _, found_and_named, right_rows, *_ = (share for _, share in split_scores(scans))
-    assert found_and_named > 0.59 and right_rows > 0.61
+    assert found_and_named > 0.59 and right_rows > 0.63
